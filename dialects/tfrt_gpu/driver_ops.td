@@ -23,12 +23,6 @@ def Gpu_ContextCreateOp : Gpu_ContextOp<"context.create", "gives a new context">
 def Gpu_ContextPrimaryOp
     : Gpu_ContextOp<"context.primary", "gives the context that the whole process shares">;
 
-class Gpu_CreateOp<string mnemonic, string what, Type type> : Gpu_Op<mnemonic> {
-  let summary = what;
-  let arguments = (ins Gpu_Context:$context_handle);
-  let results = (outs type:$result);
-}
-
 //===----------------------------------------------------------------------===//
 // Streams and events
 //===----------------------------------------------------------------------===//

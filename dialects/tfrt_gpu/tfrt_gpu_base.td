@@ -33,8 +33,9 @@ class Gpu_EffectOp<string mnemonic, list<Trait> traits = []> : Gpu_Op<mnemonic, 
   let results = (outs Tfrt_ChainType:$result);
 }
 
-class Gpu_Type<string name, string what> : TypeDef<TfrtGpu_Dialect, name> {
-  let mnemonic = !tolower(name);
+class Gpu_Type<string name, string what, string spelling = !tolower(name)>
+    : TypeDef<TfrtGpu_Dialect, name> {
+  let mnemonic = spelling;
   let summary = what;
 }
 
@@ -46,6 +47,13 @@ def Gpu_Event : Gpu_Type<"Event", "a point in the work of a stream">;
 def Gpu_Function : Gpu_Type<"Function", "a kernel of a module">;
 def Gpu_Module : Gpu_Type<"Module", "loaded device code">;
 def Gpu_Stream : Gpu_Type<"Stream", "a queue of device work that runs in order">;
+
+// An op that makes a handle in a context.
+class Gpu_CreateOp<string mnemonic, string what, Type type> : Gpu_Op<mnemonic> {
+  let summary = what;
+  let arguments = (ins Gpu_Context:$context_handle);
+  let results = (outs type:$result);
+}
 
 class Gpu_Enum<string name, string what, list<I32EnumAttrCase> cases>
     : I32EnumAttr<name, what, cases> {

@@ -13,6 +13,7 @@
 #include "absl/container/fixed_array.h"
 #include "absl/strings/str_format.h"
 #include "bef/status_macros.h"
+#include "kernels/cuda/blocking.h"
 #include "kernels/cuda/context.h"
 #include "kernels/cuda/device_buffer.h"
 #include "kernels/cuda/driver.h"
@@ -25,16 +26,6 @@
 
 namespace befrt::cuda {
 namespace {
-
-// Sets `result` to `compute()` on a blocking thread. A kernel's operands live
-// until then, so `compute` may refer to them.
-template <typename T, typename Compute>
-void SetBlocking(Runtime& runtime, Promise<T> result, Compute compute) {
-  runtime.work_queue().EnqueueBlocking(
-      [result = std::move(result), compute = std::move(compute)]() mutable {
-        result.Set(compute());
-      });
-}
 
 // For the operands that a kernel takes as a Value.
 template <typename... Allowed>
