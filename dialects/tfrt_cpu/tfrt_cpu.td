@@ -1,3 +1,4 @@
+include "dialects/custom_call.td"
 include "dialects/tfrt/tfrt_base.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
@@ -11,10 +12,10 @@ def TfrtCpu_Dialect : Dialect {
 }
 
 class TfrtCpu_Op<string mnemonic, list<Trait> traits = []>
-    : Op<TfrtCpu_Dialect, mnemonic,
-         traits # [DeclareOpInterfaceMethods<SymbolUserOpInterface>]>;
+    : Op<TfrtCpu_Dialect, mnemonic, traits>;
 
-def TfrtCpu_ConstantOp : TfrtCpu_Op<"constant", [Pure]> {
+def TfrtCpu_ConstantOp
+    : TfrtCpu_Op<"constant", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "gives a read-only buffer over a mapped segment";
   let description = [{ Example: `%w = tfrt_cpu.constant @weights` }];
   let arguments = (ins FlatSymbolRefAttr:$segment);
@@ -22,7 +23,8 @@ def TfrtCpu_ConstantOp : TfrtCpu_Op<"constant", [Pure]> {
   let assemblyFormat = "$segment attr-dict";
 }
 
-def TfrtCpu_LaunchOp : TfrtCpu_Op<"launch"> {
+def TfrtCpu_LaunchOp
+    : TfrtCpu_Op<"launch", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "calls a generated kernel, on several threads if that pays";
   let description = [{
     `segment` holds a shared object that defines
@@ -50,4 +52,22 @@ def TfrtCpu_LaunchOp : TfrtCpu_Op<"launch"> {
   let results = (outs Tfrt_ChainType:$result);
   let assemblyFormat = "$segment $kernel `` `(` $buffers `)` `,` $chain attr-dict";
   let hasVerifier = 1;
+}
+
+def TfrtCpu_CustomCallOp : TfrtCpu_Op<"custom_call", [CustomCall_OffsetForEachBuffer]> {
+  let summary = "calls a plugin's kernel on arrays in host memory";
+  let description = CustomCall_Description # [{
+    Example:
+
+    ```mlir
+    #row = {element = f32, shape = array<i64: 8>, layout = array<i64: 0>}
+    %done = tfrt_cpu.custom_call "fill"(%y), %ch
+        {offsets = array<i64: 0>, api_version = 4 : i32, opaque = "",
+         config = {value = 2.0 : f32}, operand_types = [], result_types = [#row]}
+    ```
+  }];
+  let arguments = !con((ins Variadic<Ht_HostBufferType>:$buffers, Tfrt_ChainType:$chain,
+                            DenseI64ArrayAttr:$offsets), CustomCall_Attributes);
+  let results = (outs Tfrt_ChainType:$result);
+  let assemblyFormat = "$target `` `(` $buffers `)` `,` $chain attr-dict";
 }
