@@ -11,6 +11,10 @@ HAS_FAKE_GPU = (BUILD / "fake_gpu/libcuda.so.1").exists()
 Finished = subprocess.CompletedProcess[str]
 
 
+class CommandFailed(Exception):
+    """Its message has what the command said on stderr."""
+
+
 def run(
     command: str, *arguments: str | Path, fake_gpu: bool = False, timeout: float = 600
 ) -> Finished:
@@ -28,7 +32,8 @@ def run(
 def succeed(command: str, *arguments: str | Path, fake_gpu: bool = False) -> str:
     """What the command printed. It must exit with 0 and say nothing on stderr."""
     finished = run(command, *arguments, fake_gpu=fake_gpu)
-    assert (finished.returncode, finished.stderr) == (0, ""), finished
+    if finished.returncode != 0 or finished.stderr:
+        raise CommandFailed(f"{command} exited with {finished.returncode}: {finished.stderr}")
     return finished.stdout
 
 

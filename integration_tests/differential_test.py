@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from integration_tests import commands
+from integration_tests.harness import needs_fake_gpu
 from integration_tests.programs import all_programs, models
 from integration_tests.programs.program import Program
 
@@ -15,8 +16,6 @@ MODELS = list(models.programs())
 CPUS = ["x86-64-v2", "x86-64-v3", "x86-64-v4"]
 HOST_HAS_AVX512 = "avx512vl" in Path("/proc/cpuinfo").read_text()
 CUDA = ["--target=cuda", "--precision=highest"]
-
-needs_fake_gpu = pytest.mark.skipif(not commands.HAS_FAKE_GPU, reason="built without CUDA")
 
 
 def each(programs):

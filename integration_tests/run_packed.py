@@ -8,31 +8,26 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-import jax.numpy as jnp
 import numpy as np
 
-from integration_tests import commands
-from integration_tests.programs.program import Array, Program
+from integration_tests import arrays, commands
 
 # Each process holds a CUDA context, and they take turns on the GPU.
 MOST_PROCESSES = 8
 SECONDS_EACH = 30
 
 
-def load(path: Path) -> list[Array]:
-    with np.load(path) as arrays:
-        return [x.view(jnp.bfloat16) if x.dtype.kind == "V" else x for x in arrays.values()]
+def load(path: Path) -> list[arrays.Array]:
+    with np.load(path) as archive:
+        return [arrays.typed(array) for array in archive.values()]
 
 
 def failure(folder: Path) -> str:
     """What is wrong with the program's results, if anything."""
-    expected = load(folder / "expected.npz")
     tolerance = json.loads((folder / "tolerance.json").read_text())
-    program = Program(folder.name, lambda *_: expected, load(folder / "inputs.npz"), **tolerance)
-    program.expected = expected
     with tempfile.TemporaryDirectory() as scratch:
         inputs, outputs = Path(scratch, "inputs"), Path(scratch, "outputs")
-        program.write_inputs(inputs)
+        arrays.write_folder(inputs, load(folder / "inputs.npz"))
         flags = [f"--inputs={inputs}", f"--outputs={outputs}"]
         try:
             finished = commands.run(
@@ -43,7 +38,9 @@ def failure(folder: Path) -> str:
         if finished.returncode != 0:
             return f"exit {finished.returncode}: {finished.stderr.strip()}"
         try:
-            program.check_outputs(outputs)
+            arrays.assert_agree(
+                arrays.read_folder(outputs), load(folder / "expected.npz"), **tolerance
+            )
         except AssertionError as error:
             return str(error)
     return ""

@@ -50,7 +50,7 @@ pack() {
   cp scripts/gpu_check.sh "$staging"
   build/bin/tfrt_translate --mlir-to-bef kernels/cuda/driver_kernels_test.mlir \
     -o "$staging/driver_kernels.bef"
-  cp --parents integration_tests/{commands.py,run_packed.py,programs/program.py} "$staging"
+  cp --parents integration_tests/{arrays,commands,run_packed}.py "$staging"
   .venv/bin/python -m integration_tests.pack_programs "$staging/programs"
   if [[ -d ../shared/workloads ]]; then
     pack_models "$staging" ../shared

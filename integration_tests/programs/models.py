@@ -8,8 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+from integration_tests.arrays import Array
 from integration_tests.programs.products import NCHW, NHWC, convolve
-from integration_tests.programs.program import Array, Arrays, Program
+from integration_tests.programs.program import Arrays, Program
 
 Weights = dict[str, Any]
 

@@ -9,18 +9,14 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from integration_tests import arrays
+from integration_tests.arrays import Array
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 SIGNED = ("int8", "int16", "int32", "int64")
 UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 ALL_TYPES = ("bool", *SIGNED, *UNSIGNED, *FLOATS)
-
-# Relative to an element's size plus its array's: a few roundings of the narrow types, and for
-# the wide ones what reordering a sum of some thousand terms can do.
-TOLERANCES = {"float16": 4e-3, "bfloat16": 3e-2, "float32": 1e-5, "float64": 1e-12}
 
 
 class Arrays:
@@ -89,36 +85,13 @@ class Program:
         return exported.mlir_module()
 
     def write_inputs(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        for i, argument in enumerate(jax.tree.leaves(self.arguments)):
-            np.save(folder / f"{i:03}.npy", argument)
+        arrays.write_folder(folder, jax.tree.leaves(self.arguments))
 
     def check_outputs(self, folder: Path) -> None:
         """Raises AssertionError unless `folder` has the right results."""
-        files = sorted(folder.glob("*.npy"))
-        assert len(files) == len(self.expected), f"{len(files)} results"
-        for i, (file, want) in enumerate(zip(files, self.expected, strict=True)):
-            got = np.load(file)
-            if got.dtype.kind == "V":
-                got = got.view(jnp.bfloat16)
-            assert (got.dtype, got.shape) == (want.dtype, want.shape), f"result {i}: wrong type"
-            wrong = np.argwhere(~self._agree(got, want))
-            if len(wrong):
-                at = tuple(wrong[0].tolist())
-                raise AssertionError(
-                    f"result {i}: {len(wrong)} of {want.size} elements differ; "
-                    f"at {at} got {got[at]}, want {want[at]}"
-                )
-
-    def _agree(self, got: Array, want: Array) -> NDArray[np.bool_]:
-        if want.dtype.name not in FLOATS:
-            return np.asarray(got == want)
-        tolerance = TOLERANCES[want.dtype.name]
-        with np.errstate(invalid="ignore"):
-            got, want = got.astype(np.float64), want.astype(np.float64)
-        if self.exact:
-            same = (got == want) & (np.signbit(got) == np.signbit(want))
-            return np.asarray(same | np.isnan(got) & np.isnan(want))
-        finite = np.abs(want[np.isfinite(want)])
-        scale = max(float(np.median(finite)) if finite.size else 0, self.least_scale)
-        return np.asarray(np.isclose(got, want, tolerance, tolerance * scale, equal_nan=True))
+        arrays.assert_agree(
+            arrays.read_folder(folder),
+            self.expected,
+            exact=self.exact,
+            least_scale=self.least_scale,
+        )

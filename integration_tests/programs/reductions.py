@@ -8,7 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from integration_tests.programs.program import Array, Arrays, Program
+from integration_tests.arrays import Array
+from integration_tests.programs.program import Arrays, Program
 
 
 def sums_over_all_axes(x: jax.Array) -> list[jax.Array]:
