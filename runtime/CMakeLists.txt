@@ -1,5 +1,5 @@
 befrt_library(runtime
-  SOURCES allocator.cc async_value.cc blocking_pool.cc compiled_function.cc cpu_features.cc
+  SOURCES allocator.cc async_value.cc attribute.cc blocking_pool.cc compiled_function.cc cpu_features.cc
           diagnostic.cc frame.cc function.cc host_buffer.cc kernel_registry.cc load_context.cc
           plan.cc program.cc serial_work_queue.cc shared_loop.cc work_queue.cc
   DEPS befrt_bef absl::any_invocable absl::cord TBB::tbb Threads::Threads)

@@ -61,6 +61,8 @@ struct Kernel {
   std::span<const ResultSpec> results;
   // The results are resolved through promises.
   bool async;
+  // For a `load` that serves many kernels.
+  const void* data = nullptr;
 };
 
 }  // namespace befrt

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,23 +13,18 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "bef/bytes.h"
+#include "runtime/attribute.h"
 
 namespace befrt {
 
 class Device;
+struct Kernel;
 class KernelRegistry;
 class Runtime;
 namespace bef {
 class File;
 struct Op;
 }  // namespace bef
-
-// Page-aligned, read-only bytes of the file, named by a symbol attribute.
-struct Segment {
-  std::string_view name;
-  Bytes bytes;
-};
 
 // State that the ops of one program share, by type and key.
 using SharedState =
@@ -43,27 +39,45 @@ struct LoadEnvironment {
   SharedState& shared;
 };
 
+// The call of a kernel that is being loaded.
+struct CallSite {
+  const Kernel& kernel;
+  // Null for the call that stands for a native function.
+  const bef::Op* op;
+  std::span<const std::string_view> operand_types;
+  std::span<const std::string_view> result_types;
+};
+
 class LoadContext {
  public:
-  LoadContext(const LoadEnvironment& environment, const bef::Op& op,
-              std::span<const std::string_view> operand_types)
-      : environment_(environment), op_(op), operand_types_(operand_types) {}
+  // A kernel of this cost is timed as it runs.
+  static constexpr int64_t kUnknownCost = INT64_MAX;
+
+  LoadContext(const LoadEnvironment& environment, const CallSite& site)
+      : environment_(environment), site_(site) {}
 
   Runtime& runtime() const { return environment_.runtime; }
+  const KernelRegistry& registry() const { return environment_.registry; }
   // The device of the program's target, or null if it names none.
   Device* device() const { return environment_.device; }
-  // For checking operands that the kernel takes as a Value.
+  const Kernel& kernel() const { return site_.kernel; }
+  // For checking the types that the kernel's signature leaves open.
   std::span<const std::string_view> operand_types() const {
-    return operand_types_;
+    return site_.operand_types;
+  }
+  std::span<const std::string_view> result_types() const {
+    return site_.result_types;
   }
 
-  // T is bool, a 32- or 64-bit integer (for an integer attribute of any type
-  // whose value fits), float, double, std::string_view, std::vector<int64_t>
-  // (for `array<i64: ...>` or `[1, 2]`) or Segment. If the attribute is missing
-  // or is something else, this gives T() and the program fails to load.
+  AttributeView::Entries attributes() const;
+  std::optional<AttributeView> FindAttribute(std::string_view name) const;
+  bool HasAttribute(std::string_view name) const {
+    return FindAttribute(name).has_value();
+  }
+  // T is as for AttributeView::As. If the attribute is missing or is something
+  // else, this gives T() and the program fails to load.
   template <typename T>
   T Attribute(std::string_view name);
-  bool HasAttribute(std::string_view name) const;
   // The first failure of Attribute.
   const absl::Status& status() const { return status_; }
 
@@ -84,8 +98,7 @@ class LoadContext {
 
  private:
   const LoadEnvironment& environment_;
-  const bef::Op& op_;
-  std::span<const std::string_view> operand_types_;
+  CallSite site_;
   absl::Status status_;
   int64_t serial_cost_ns_ = 0;
 };

@@ -121,7 +121,7 @@ class PlanBuilder {
       plan_.values[first_result + i].owned = kernel.results[i].owned;
     }
 
-    LoadContext context(environment_, op, operand_types);
+    LoadContext context(environment_, {kernel, &op, operand_types, results});
     Kernel::State state;
     if (kernel.load) {
       BEFRT_ASSIGN_OR_RETURN(state, kernel.load(context));
