@@ -22,4 +22,7 @@ befrt_mlir_library(compiler
     befrt_lmhlo_to_cpu
     befrt_optimize
     befrt_tfrt_to_bef
+    befrt_tfrt_dht_dialect
+    befrt_tfrt_test_dialect
+    befrt_ts_dialect
     befrt_tfrt_cpu_dialect)

@@ -12,9 +12,13 @@
 #include "dialects/lmhlo/lmhlo.h"
 #include "dialects/sdy/sdy.h"
 #include "dialects/stablehlo/stablehlo.h"
+#include "dialects/t/t.h"
 #include "dialects/tfrt/tfrt.h"
 #include "dialects/tfrt_cpu/tfrt_cpu.h"
+#include "dialects/tfrt_dht/tfrt_dht.h"
 #include "dialects/tfrt_gpu/tfrt_gpu.h"
+#include "dialects/tfrt_test/tfrt_test.h"
+#include "dialects/ts/ts.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -28,9 +32,13 @@ void RegisterDialectsAndPasses(mlir::DialectRegistry& registry) {
   registry.insert<lmhlo::LmhloDialect>();
   registry.insert<sdy::SdyDialect>();
   registry.insert<stablehlo::StablehloDialect>();
+  registry.insert<t::TDialect>();
   registry.insert<tfrt::TfrtDialect>();
   registry.insert<tfrt_cpu::TfrtCpuDialect>();
+  registry.insert<tfrt_dht::TfrtDhtDialect>();
   registry.insert<tfrt_gpu::TfrtGpuDialect>();
+  registry.insert<tfrt_test::TfrtTestDialect>();
+  registry.insert<ts::TsDialect>();
 
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();

@@ -26,7 +26,7 @@ func.func @other_return() {
 // -----
 
 func.func @wrong_result(%x: i32) -> i64 {
-  // expected-error @+1 {{but @wrong_result declares}}
+  // expected-error @+1 {{doesn't match function result type}}
   tfrt.return %x : i32
 }
 

@@ -1,1 +1,3 @@
-befrt_dialect(tfrt TYPES SOURCES tfrt.cc DEPS befrt_ht_dialect)
+befrt_dialect(tfrt TYPES
+  SOURCES control_flow_ops.cc regions.cc structure_ops.cc tfrt.cc
+  DEPS befrt_ht_dialect)

@@ -1,9 +1,10 @@
 #include "dialects/tfrt/tfrt.h"
 
+#include "dialects/tfrt/control_flow_ops.h"
+#include "dialects/tfrt/inliner.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 
 // Generated definitions.
 #include "dialects/tfrt/dialect.cc.inc"
@@ -17,7 +18,8 @@ namespace befrt::tfrt {
 void TfrtDialect::initialize() {
   allowUnknownOperations();
   allowUnknownTypes();
-  addTypes<ChainType>();
+  addInterfaces<KernelInliner>();
+  addTypes<ChainType, DeviceType, StringType>();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/tfrt/ops.cc.inc"
@@ -34,26 +36,6 @@ mlir::Type TfrtDialect::parseType(mlir::DialectAsmParser& parser) const {
 void TfrtDialect::printType(mlir::Type type,
                             mlir::DialectAsmPrinter& printer) const {
   (void)generatedTypePrinter(type, printer);
-}
-
-mlir::LogicalResult ReturnOp::verify() {
-  auto function =
-      mlir::dyn_cast<mlir::FunctionOpInterface>((*this)->getParentOp());
-  if (!function || llvm::equal(getOperandTypes(), function.getResultTypes())) {
-    return mlir::success();
-  }
-  return emitOpError() << "returns (" << getOperandTypes() << "), but @"
-                       << function.getName() << " declares ("
-                       << function.getResultTypes() << ")";
-}
-
-mlir::LogicalResult VerifySegmentUse(mlir::Operation* user,
-                                     mlir::FlatSymbolRefAttr name,
-                                     mlir::SymbolTableCollection& symbols) {
-  if (symbols.lookupNearestSymbolFrom<SegmentOp>(user, name)) {
-    return mlir::success();
-  }
-  return user->emitOpError() << "uses " << name << ", which is no tfrt.segment";
 }
 
 }  // namespace befrt::tfrt

@@ -1,0 +1,1 @@
+befrt_dialect(t TYPES SOURCES t.cc)

@@ -1,0 +1,1 @@
+befrt_dialect(tfrt_dht SOURCES tfrt_dht.cc DEPS befrt_t_dialect befrt_tfrt_dialect)

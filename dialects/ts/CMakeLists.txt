@@ -1,0 +1,1 @@
+befrt_dialect(ts SOURCES ts.cc DEPS befrt_tfrt_dialect)
