@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "bef/array_type.h"
 #include "bef/bytes.h"
 #include "runtime/object.h"
 
@@ -16,12 +17,15 @@ namespace befrt {
 // The base of every device's buffer type.
 class Buffer : public Object {
  public:
+  // In the device's memory, which the host may be unable to read.
+  void* pointer() const { return pointer_; }
   size_t size() const { return size_; }
 
  protected:
-  explicit Buffer(size_t size) : size_(size) {}
+  Buffer(void* pointer, size_t size) : pointer_(pointer), size_(size) {}
 
  private:
+  void* pointer_;
   size_t size_;
 };
 
@@ -34,17 +38,32 @@ class Device {
   // Uninitialised memory, aligned as the target's kernels expect. `size` may be
   // zero.
   virtual absl::StatusOr<Ref<Buffer>> Allocate(size_t size) = 0;
+  // What kernels assume of the address of an array.
+  virtual size_t alignment(const ElementType& element) const = 0;
+  // A view of the caller's memory. It drops `owner`, which may be null, once
+  // the device has finished with the memory.
+  virtual Ref<Buffer> Borrow(void* pointer, size_t size, Ref<Object> owner) = 0;
   // Both sides have the same size. The copy is complete on return.
   virtual absl::Status CopyIn(Bytes from, Buffer& to) = 0;
   virtual absl::Status CopyOut(const Buffer& from, MutableBytes to) = 0;
+  // In the order of `stream`, which is null if the device has no streams.
+  virtual absl::Status Copy(const Buffer& from, Buffer& to, Object* stream) = 0;
 
   // The MLIR type of the stream that compiled functions take after their chain.
-  // Empty if they take none, and then the two methods below are not called.
+  // Empty if they take none, and then the methods below are not called.
   virtual std::string_view stream_type() const { return {}; }
   // One call uses a stream at a time, and later calls reuse it.
   virtual absl::StatusOr<Ref<Object>> CreateStream() { return nullptr; }
   // Returns once everything that a call put on `stream` has run.
   virtual absl::Status Wait(Object& stream) { return absl::OkStatus(); }
+  // Fork makes later work on `stream` wait for what is on `foreign` now, and
+  // Join does the reverse. `foreign` is the vendor's handle of a stream.
+  virtual absl::Status Fork(void* foreign, Object& stream) {
+    return absl::OkStatus();
+  }
+  virtual absl::Status Join(Object& stream, void* foreign) {
+    return absl::OkStatus();
+  }
 };
 
 }  // namespace befrt

@@ -12,15 +12,17 @@ absl::StatusOr<Ref<HostBuffer>> HostBuffer::Allocate(Allocator& allocator,
     return absl::ResourceExhaustedError(
         absl::StrFormat("cannot allocate %d bytes of host memory", size));
   }
-  return Ref<HostBuffer>::Adopt(new HostBuffer({data, size}, &allocator));
+  return Ref<HostBuffer>::Adopt(
+      new HostBuffer({data, size}, &allocator, nullptr));
 }
 
-Ref<HostBuffer> HostBuffer::Borrow(MutableBytes bytes) {
-  return Ref<HostBuffer>::Adopt(new HostBuffer(bytes, nullptr));
+Ref<HostBuffer> HostBuffer::Borrow(MutableBytes bytes, Ref<Object> owner) {
+  return Ref<HostBuffer>::Adopt(
+      new HostBuffer(bytes, nullptr, std::move(owner)));
 }
 
 HostBuffer::~HostBuffer() {
-  if (owner_) owner_->Deallocate(data_, size());
+  if (allocator_) allocator_->Deallocate(data(), size());
 }
 
 }  // namespace befrt

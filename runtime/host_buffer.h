@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "bef/bytes.h"
@@ -18,19 +19,22 @@ class HostBuffer final : public Buffer {
   // Uninitialised memory. The allocator outlives the buffer.
   static absl::StatusOr<Ref<HostBuffer>> Allocate(Allocator& allocator,
                                                   size_t size);
-  // A view of memory that outlives the buffer.
-  static Ref<HostBuffer> Borrow(MutableBytes bytes);
+  // A view of memory that belongs to `owner`, or else outlives the buffer.
+  static Ref<HostBuffer> Borrow(MutableBytes bytes,
+                                Ref<Object> owner = nullptr);
 
-  std::byte* data() const { return data_; }
-  MutableBytes bytes() const { return {data_, size()}; }
+  std::byte* data() const { return static_cast<std::byte*>(pointer()); }
+  MutableBytes bytes() const { return {data(), size()}; }
 
  private:
-  HostBuffer(MutableBytes bytes, Allocator* owner)
-      : Buffer(bytes.size()), data_(bytes.data()), owner_(owner) {}
+  HostBuffer(MutableBytes bytes, Allocator* allocator, Ref<Object> owner)
+      : Buffer(bytes.data(), bytes.size()),
+        allocator_(allocator),
+        owner_(std::move(owner)) {}
   ~HostBuffer() override;
 
-  std::byte* data_;
-  Allocator* owner_;  // Null for a view.
+  Allocator* allocator_;  // Null for a view.
+  Ref<Object> owner_;
 };
 
 }  // namespace befrt

@@ -1,6 +1,7 @@
 #include "kernels/cpu/host_device.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/host_buffer.h"
 
@@ -19,6 +20,17 @@ class HostDevice final : public Device {
     return HostBuffer::Allocate(allocator_, size);
   }
 
+  // Vector accesses are unaligned ones, so this is C's rule.
+  size_t alignment(const ElementType& element) const override {
+    return element.kind == ElementType::Kind::kComplex ? element.size / 2
+                                                       : element.size;
+  }
+
+  Ref<Buffer> Borrow(void* pointer, size_t size, Ref<Object> owner) override {
+    return HostBuffer::Borrow({static_cast<std::byte*>(pointer), size},
+                              std::move(owner));
+  }
+
   absl::Status CopyIn(Bytes from, Buffer& to) override {
     std::ranges::copy(from, static_cast<HostBuffer&>(to).data());
     return absl::OkStatus();
@@ -27,6 +39,10 @@ class HostDevice final : public Device {
   absl::Status CopyOut(const Buffer& from, MutableBytes to) override {
     std::ranges::copy(static_cast<const HostBuffer&>(from).bytes(), to.data());
     return absl::OkStatus();
+  }
+
+  absl::Status Copy(const Buffer& from, Buffer& to, Object* stream) override {
+    return CopyOut(from, static_cast<HostBuffer&>(to).bytes());
   }
 
  private:

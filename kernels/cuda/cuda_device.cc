@@ -1,6 +1,7 @@
 #include "kernels/cuda/cuda_device.h"
 
 #include "bef/status_macros.h"
+#include "kernels/cuda/driver.h"
 
 namespace befrt::cuda {
 
@@ -12,7 +13,9 @@ absl::StatusOr<std::unique_ptr<Device>> CudaDevice::Create(Runtime& runtime) {
                          Context::Primary(*gpu, /*cleaners=*/nullptr));
   BEFRT_ASSIGN_OR_RETURN(Ref<Stream> transfers, Stream::Create(*context));
   BEFRT_ASSIGN_OR_RETURN(Ref<MemoryPool> pool, MemoryPool::Create(*context));
-  return std::make_unique<CudaDevice>(std::move(transfers), std::move(pool));
+  BEFRT_ASSIGN_OR_RETURN(Ref<Event> link, Event::Create(*context));
+  return std::make_unique<CudaDevice>(std::move(transfers), std::move(pool),
+                                      std::move(link));
 }
 
 absl::StatusOr<Ref<Buffer>> CudaDevice::Allocate(size_t size) {
@@ -21,6 +24,19 @@ absl::StatusOr<Ref<Buffer>> CudaDevice::Allocate(size_t size) {
   // Only then may other streams use it.
   BEFRT_RETURN_IF_ERROR(transfers_->Synchronize());
   return buffer;
+}
+
+Ref<Buffer> CudaDevice::Borrow(void* pointer, size_t size, Ref<Object> owner) {
+  // A handle with a destructor is retired, which waits for the device.
+  Owned<CUdeviceptr>::Destroy drop_owner;
+  if (owner) {
+    drop_owner = [owner = std::move(owner)](CUdeviceptr) {
+      return absl::OkStatus();
+    };
+  }
+  return MakeRef<DeviceBuffer>(
+      Owned<CUdeviceptr>(context(), AsAddress(pointer), std::move(drop_owner)),
+      size);
 }
 
 absl::Status CudaDevice::CopyIn(Bytes from, Buffer& to) {
@@ -37,12 +53,35 @@ absl::Status CudaDevice::CopyOut(const Buffer& from, MutableBytes to) {
   return transfers_->Synchronize();
 }
 
+absl::Status CudaDevice::Copy(const Buffer& from, Buffer& to, Object* stream) {
+  return static_cast<Stream*>(stream)->Copy(
+      AsAddress(to.pointer()), AsAddress(from.pointer()), to.size());
+}
+
 absl::StatusOr<Ref<Object>> CudaDevice::CreateStream() {
   return Stream::Create(context());
 }
 
 absl::Status CudaDevice::Wait(Object& stream) {
   return static_cast<Stream&>(stream).Synchronize();
+}
+
+absl::Status CudaDevice::Fork(void* foreign, Object& stream) {
+  return Order(static_cast<CUstream>(foreign),
+               static_cast<Stream&>(stream).get());
+}
+
+absl::Status CudaDevice::Join(Object& stream, void* foreign) {
+  return Order(static_cast<Stream&>(stream).get(),
+               static_cast<CUstream>(foreign));
+}
+
+absl::Status CudaDevice::Order(CUstream earlier, CUstream later) {
+  const std::lock_guard lock(link_mutex_);
+  BEFRT_RETURN_IF_ERROR(
+      context().Call(BEFRT_CU(cuEventRecord), link_->get(), earlier));
+  return context().Call(BEFRT_CU(cuStreamWaitEvent), later, link_->get(),
+                        CU_EVENT_WAIT_DEFAULT);
 }
 
 }  // namespace befrt::cuda

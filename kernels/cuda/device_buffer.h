@@ -48,7 +48,9 @@ class DeviceBuffer final : public Buffer {
 
   DeviceBuffer(Owned<CUdeviceptr> memory, size_t size,
                Ref<Object> parent = nullptr)
-      : Buffer(size), parent_(std::move(parent)), memory_(std::move(memory)) {}
+      : Buffer(AsPointer(memory.get()), size),
+        parent_(std::move(parent)),
+        memory_(std::move(memory)) {}
 
   CUdeviceptr address() const { return memory_.get(); }
   Context& context() const { return memory_.context(); }
