@@ -19,11 +19,13 @@ using mlir::func::FuncOp;
 void AddPasses(const CompileOptions& options, mlir::OpPassManager& passes) {
   passes.addPass(createDecompose());
   passes.addPass(createInlineIntoEntry({.entry = options.entry}));
+  passes.addNestedPass<FuncOp>(createFlattenSignature());
   passes.addNestedPass<FuncOp>(
       createNormalize({.highest_precision = options.highest_precision}));
   if (options.emit == Stage::kStablehlo) return;
 
   bool is_cpu = options.target == "cpu";
+  passes.addNestedPass<FuncOp>(createLayOutCustomCalls());
   passes.addPass(createSimplify());
   passes.addNestedPass<FuncOp>(is_cpu ? createChooseCpuLayouts()
                                       : createChooseCudaLayouts());

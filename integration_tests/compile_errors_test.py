@@ -47,7 +47,7 @@ UNSUPPORTED = {
     "stablehlo.fft": lambda x: jnp.fft.irfft(jnp.fft.rfft(x)),
     "stablehlo.scatter": lambda x: x.at[x[0].astype(int)].add(1),
     "stablehlo.while": lambda x: jax.lax.while_loop(lambda y: y[0, 0] < 9, lambda y: y * 2, x),
-    "stablehlo.custom_call": lambda x: jax.ffi.ffi_call("mine", jax.typeof(x))(x),
+    "stablehlo.custom_call": lambda x: jnp.linalg.cholesky(x, symmetrize_input=False),
 }
 
 
@@ -56,7 +56,9 @@ def test_unsupported_op_is_named_with_its_lines(op, refuse):
     program = Program(op, UNSUPPORTED[op], [X])
     located = program.lowered.as_text(debug_info=True)
     for text in (program.text(), program.generic_text(), located):
-        expected = rf"p.mlir:{line_of(text, op)}:\d+: error: '{op}' (to @mine )?is not supported"
+        expected = (
+            rf"p.mlir:{line_of(text, op)}:\d+: error: '{op}' (to @lapack\w+ )?is not supported"
+        )
         assert re.match(expected, refuse(text))
     source_line = inspect.getsourcelines(UNSUPPORTED[op])[1]
     assert refuse(located).endswith(f"(from {__file__}:{source_line})")
@@ -76,11 +78,31 @@ def test_dynamic_shape(refuse):
 
 
 def test_types_and_attributes_of_other_dialects(refuse):
-    assert refuse(NEGATE.replace("tensor<2xf32>", "!stablehlo.token")).endswith(
-        "p.mlir:1:21: error: '!stablehlo.token' is not supported"
+    assert refuse(NEGATE.replace("tensor<2xf32>", "!mhlo.token")).endswith(
+        "p.mlir:1:21: error: '!mhlo.token' is not supported"
     )
     negations = "module attributes {a.b = affine_map<(i) -> (" + "-" * 1_000_000 + "i)>} {}"
     assert refuse(negations).endswith("'affine_map' is not supported")
+
+
+def test_tuples(refuse):
+    def identity(definitions):
+        return definitions + "func.func @main(%x: !t) -> !t { return %x : !t }"
+
+    assert refuse(identity("!t = tuple<tuple<tensor<?xf32>>> ")).endswith(
+        "dynamic shapes are not supported: argument 0 of 'func.func' holds 'tensor<?xf32>'"
+    )
+    doubling = "".join(f"!t{i + 1} = tuple<!t{i}, !t{i}>\n" for i in range(50))
+    for definitions in (
+        f"!t0 = tuple<>\n{doubling}!t = !t50\n",
+        "!t = " + "tuple<" * 65 + ">" * 65,
+    ):
+        assert "65536 members or 64 levels are not supported" in refuse(identity(definitions))
+
+
+def test_python_callback(refuse):
+    text = Program("print", lambda x: jax.debug.print("{}", x, ordered=True), [X]).text()
+    assert refuse(text).endswith("to @xla_ffi_python_cpu_callback is not supported")
 
 
 def test_size_that_overflows(refuse):

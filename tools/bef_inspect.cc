@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -18,8 +19,9 @@ namespace {
 
 constexpr char kUsage[] = R"(usage: bef_inspect PROGRAM.bef
 
-Verifies a BEF file, and prints its target, signatures, memory, kernels and the
-libraries that they open. "-" is standard input.
+Verifies a BEF file, and prints its target, signatures, memory, kernels, the
+libraries that they open and the custom calls that plugins must supply.
+"-" is standard input.
 )";
 
 // The libraries that kernels open, by the start of the kernel's name.
@@ -70,17 +72,45 @@ void PrintFunction(const bef::File& file, const bef::Function& function) {
                arguments, results, signature->arena_bytes());
 }
 
+// The plugin's kernel that `op` calls, if it is a custom call.
+std::optional<std::string_view> CustomCallTarget(const bef::File& file,
+                                                 const bef::Op& op) {
+  const std::string_view kernel = file.string(op.kernel());
+  if (kernel != "tfrt_cpu.custom_call" && kernel != "tfrt_gpu.custom_call") {
+    return std::nullopt;
+  }
+  for (const bef::NamedAttribute* entry : bef::Items(op.attributes())) {
+    if (file.string(entry->name()) != "target") continue;
+    const bef::Attribute* value =
+        file.program().attributes()->Get(entry->value());
+    if (const auto* name = value->value_as_StringAttribute()) {
+      return file.string(name->value());
+    }
+  }
+  return std::nullopt;
+}
+
+using Counts = std::map<std::string_view, int>;
+
+void PrintCounts(const char* kind, const Counts& counts) {
+  for (const auto& [name, count] : counts) {
+    absl::PrintF("%s %s: %d %s\n", kind, name, count,
+                 count == 1 ? "op" : "ops");
+  }
+}
+
 void PrintKernels(const bef::File& file) {
-  std::map<std::string_view, int> calls;
+  Counts calls, targets;
   for (const bef::Body* body : bef::Items(file.program().bodies())) {
     for (const bef::Op* op : bef::Items(body->ops())) {
       ++calls[file.string(op->kernel())];
+      if (auto target = CustomCallTarget(file, *op)) ++targets[*target];
     }
   }
+  PrintCounts("kernel", calls);
+  PrintCounts("custom call", targets);
   std::set<std::string> libraries;
   for (const auto& [kernel, count] : calls) {
-    absl::PrintF("kernel %s: %d %s\n", kernel, count,
-                 count == 1 ? "op" : "ops");
     for (const auto& [prefix, library] : kLibraries) {
       if (kernel.starts_with(prefix)) libraries.emplace(library);
     }

@@ -56,6 +56,7 @@ std::vector<Step> FindDependencies(mlir::Block& block) {
   std::vector<Step> steps;
   std::vector<RecentAncestors> ancestors;
   llvm::DenseMap<mlir::Value, History> histories;
+  const lmhlo::ByteRange world = {.buffer = nullptr, .begin = 0, .end = 1};
   for (auto op : block.getOps<mlir::MemoryEffectOpInterface>()) {
     llvm::SmallVector<mlir::MemoryEffects::EffectInstance> effects;
     op.getEffects(effects);
@@ -64,7 +65,8 @@ std::vector<Step> FindDependencies(mlir::Block& block) {
     size_t self = steps.size();
     std::set<size_t> conflicts;
     for (const auto& effect : effects) {
-      lmhlo::ByteRange range = lmhlo::RangeOf(effect.getValue());
+      mlir::Value view = effect.getValue();
+      lmhlo::ByteRange range = view ? lmhlo::RangeOf(view) : world;
       bool writes = llvm::isa<mlir::MemoryEffects::Write>(effect.getEffect());
       histories[range.buffer].Touch(range, writes, self, conflicts);
     }

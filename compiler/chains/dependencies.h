@@ -1,5 +1,6 @@
 // Finds which ops of an lmhlo block must wait for which: those whose byte
-// ranges overlap, where at least one of the two writes.
+// ranges overlap, where at least one of the two writes. Side effects all write
+// the same place, the world outside, and so keep their order.
 #pragma once
 
 #include <cstddef>

@@ -100,7 +100,7 @@ class Grouper {
 
   void Place(mlir::Operation* op) {
     if (op->hasTrait<mlir::OpTrait::IsTerminator>() ||
-        op->hasAttr(kLibraryAttr)) {
+        op->hasAttr(kLibraryAttr) || llvm::isa<CustomCallOp>(op)) {
       stored_.insert_range(op->getOperands());
       return;
     }

@@ -21,6 +21,25 @@ fusion::GroupOp AsGroup(mlir::Operation* op, fusion::Kind kind) {
   return group && group.getKind() == kind ? group : nullptr;
 }
 
+// The operand in whose memory the op makes `value`, if it can in no other.
+mlir::OpOperand* UpdatedOperand(mlir::Value value) {
+  mlir::Operation* op = value.getDefiningOp();
+  if (AsGroup(op, fusion::Kind::kUpdate)) return &op->getOpOperand(0);
+  auto call = llvm::dyn_cast_if_present<fusion::CustomCallOp>(op);
+  if (!call) return nullptr;
+  int64_t alias =
+      call.getAliases()[llvm::cast<mlir::OpResult>(value).getResultNumber()];
+  return alias < 0 ? nullptr : &op->getOpOperand(alias);
+}
+
+// Whether the op may put `result` where it reads `input`.
+bool MayOverwrite(mlir::OpResult result, mlir::OpOperand& input) {
+  auto group = llvm::dyn_cast<fusion::GroupOp>(result.getOwner());
+  if (!group) return &input == UpdatedOperand(result);
+  return group.getNumResults() == 1 &&
+         llvm::is_contained(group.getOverwritable(), input.getOperandNumber());
+}
+
 }  // namespace
 
 BufferAssignment::BufferAssignment(mlir::func::FuncOp function,
@@ -75,8 +94,9 @@ void BufferAssignment::FindHomes(mlir::ValueRange results,
     if (!alias) continue;
     mlir::Value value = BeforeReshapes(result);
     while (homes_.try_emplace(value, &storages_[*alias]).second) {
-      auto update = AsGroup(value.getDefiningOp(), fusion::Kind::kUpdate);
-      if (update) value = BeforeReshapes(update.getInputs().front());
+      if (mlir::OpOperand* updated = UpdatedOperand(value)) {
+        value = BeforeReshapes(updated->get());
+      }
     }
   }
 }
@@ -85,10 +105,8 @@ void BufferAssignment::Assign(mlir::Operation* op) {
   if (llvm::isa<stablehlo::ReshapeOp>(op)) return;
   for (mlir::OpResult result : op->getResults()) {
     Storage* storage = Choose(result);
-    if (AsGroup(op, fusion::Kind::kUpdate) &&
-        storage != Find(op->getOperand(0))) {
-      CopyInto(op->getOpOperand(0), storage);
-    }
+    mlir::OpOperand* updated = UpdatedOperand(result);
+    if (updated && storage != Find(updated->get())) CopyInto(*updated, storage);
     if (AsGroup(op, fusion::Kind::kSort)) {
       scratch_[result] = NewStorage(result, Kind::kTemporary);
     }
@@ -102,15 +120,16 @@ Storage* BufferAssignment::Choose(mlir::OpResult result) {
     return NewStorage(result, Kind::kConstant);
   }
   // Not having to copy the whole tensor now comes before anything else.
-  if (AsGroup(op, fusion::Kind::kUpdate)) {
-    Storage* target = Find(op->getOperand(0));
+  if (mlir::OpOperand* updated = UpdatedOperand(result)) {
+    Storage* target = Find(updated->get());
     if (CanWrite(result, target)) return target;
   }
   if (Storage* home = homes_.lookup(result); home && CanWrite(result, home)) {
     return home;
   }
-  for (mlir::Value operand : op->getOperands()) {
-    Storage* input = Find(operand);
+  for (mlir::OpOperand& operand : op->getOpOperands()) {
+    if (!MayOverwrite(result, operand)) continue;
+    Storage* input = Find(operand.get());
     if (input->kind == Kind::kTemporary && CanWrite(result, input))
       return input;
   }
@@ -124,13 +143,13 @@ bool BufferAssignment::CanWrite(mlir::OpResult result,
     return false;
   }
   if (storage->last_use != now_) return storage->last_use < now_;
-  auto group = llvm::dyn_cast<fusion::GroupOp>(result.getOwner());
-  return group && group.getNumResults() == 1 &&
-         llvm::all_of(group->getOpOperands(), [&](mlir::OpOperand& input) {
-           return Find(input.get()) != storage ||
-                  llvm::is_contained(group.getOverwritable(),
-                                     input.getOperandNumber());
-         });
+  auto inputs = llvm::make_filter_range(
+      result.getOwner()->getOpOperands(),
+      [&](mlir::OpOperand& input) { return Find(input.get()) == storage; });
+  // If no input lies there, another result of the op does.
+  return !inputs.empty() && llvm::all_of(inputs, [&](mlir::OpOperand& input) {
+    return MayOverwrite(result, input);
+  });
 }
 
 void BufferAssignment::Place(mlir::Value value, Storage* storage) {

@@ -1,7 +1,7 @@
 // Decides where each tensor of a fused function lives.
 //
 // Tensors that follow each other in one place share a Storage: a reshape and
-// its operand, or a fusion's result and an input that it overwrites. Where a
+// its operand, or an op's result and an input that it overwrites. Where a
 // tensor cannot be computed in the place that it must end up in, a copy is
 // inserted.
 #pragma once

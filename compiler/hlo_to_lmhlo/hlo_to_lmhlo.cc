@@ -17,7 +17,8 @@ using Kind = Storage::Kind;
 
 mlir::LogicalResult CheckIsFused(mlir::func::FuncOp function) {
   for (mlir::Operation& op : function.front().without_terminator()) {
-    if (!llvm::isa<fusion::GroupOp, hlo::ReshapeOp, hlo::ConstantOp>(op) &&
+    if (!llvm::isa<fusion::GroupOp, fusion::CustomCallOp, hlo::ReshapeOp,
+                   hlo::ConstantOp>(op) &&
         !op.hasAttr(fusion::kLibraryAttr)) {
       return mlir::emitError(op.getLoc())
              << op.getName() << " is outside a fusion; run --fuse first";
@@ -117,6 +118,15 @@ class Rewriter {
         .takeBody(group.getBody());
   }
 
+  void RewriteCustomCall(fusion::CustomCallOp call) {
+    llvm::SmallVector<mlir::Value> inputs = Views(call.getInputs());
+    llvm::SmallVector<mlir::Value> outputs = Views(call.getOutputs());
+    lmhlo::CustomCallOp::create(
+        b_, inputs, outputs, call.getHasSideEffect(), call.getTarget(),
+        call.getApiVersion(), call.getOpaque(), call.getConfig(),
+        call.getOperandTypesAttr(), call.getResultTypesAttr());
+  }
+
   template <typename Call>
   void RewriteLibraryCall(mlir::Operation* op) {
     llvm::SmallVector<mlir::Value> views = Views(op->getOperands());
@@ -132,6 +142,7 @@ class Rewriter {
   void Rewrite(mlir::Operation* op) {
     llvm::TypeSwitch<mlir::Operation*>(op)
         .Case([&](fusion::GroupOp group) { RewriteGroup(group); })
+        .Case([&](fusion::CustomCallOp call) { RewriteCustomCall(call); })
         .Case([&](hlo::DotGeneralOp) { RewriteLibraryCall<lmhlo::GemmOp>(op); })
         .Case(
             [&](hlo::ConvolutionOp) { RewriteLibraryCall<lmhlo::ConvOp>(op); })

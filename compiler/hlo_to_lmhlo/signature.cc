@@ -1,14 +1,11 @@
 #include "compiler/hlo_to_lmhlo/signature.h"
 
+#include "compiler/import/signature_attributes.h"
 #include "dialects/lmhlo/lmhlo.h"
 #include "mlir/IR/Builders.h"
 
 namespace befrt {
 namespace {
-
-constexpr llvm::StringLiteral kAliasAttr = "tf.aliasing_output";
-constexpr llvm::StringLiteral kDonorAttr = "jax.buffer_donor";
-constexpr llvm::StringLiteral kNameAttr = "befrt.name";
 
 mlir::NamedAttrList Describe(mlir::Type type, mlir::Attribute name) {
   mlir::NamedAttrList fields;

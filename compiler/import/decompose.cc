@@ -1,4 +1,5 @@
 #include "compiler/import/passes.h"
+#include "compiler/import/reserved_targets.h"
 #include "dialects/sdy/sdy.h"
 #include "dialects/stablehlo/regions.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -64,6 +65,23 @@ mlir::LogicalResult Decompose(stablehlo::CompositeOp op,
   return mlir::success();
 }
 
+// jax.ffi leaves its attributes beside the op's own, where StableHLO once had
+// no room for a dictionary.
+mlir::LogicalResult AdoptTypedConfig(stablehlo::CustomCallOp op) {
+  mlir::Attribute config = op->removeDiscardableAttr("mhlo.backend_config");
+  if (!config) return mlir::success();
+  if (!llvm::isa<mlir::DictionaryAttr>(config)) {
+    return op.emitOpError("needs a dictionary as mhlo.backend_config");
+  }
+  if (!op.getOpaque().empty() ||
+      llvm::isa_and_present<mlir::DictionaryAttr>(op.getBackendConfigAttr())) {
+    return op.emitOpError("has both backend_config and mhlo.backend_config");
+  }
+  op.setBackendConfigAttr(config);
+  op.setApiVersion(stablehlo::CustomCallOp::kTypedApi);
+  return mlir::success();
+}
+
 mlir::LogicalResult Decompose(stablehlo::CustomCallOp op,
                               mlir::RewriterBase& rewriter) {
   llvm::StringRef target = op.getCallTargetName();
@@ -75,8 +93,16 @@ mlir::LogicalResult Decompose(stablehlo::CustomCallOp op,
     return Rename(op, chlo::ErfOp::getOperationName(), attributes, rewriter);
   }
   if (target == "Sharding") return ReplaceByOperands(op, rewriter);
-  return op.emitError("'stablehlo.custom_call' to @")
-         << target << " is not supported";
+  if (IsReservedTarget(target)) {
+    return op.emitError("'stablehlo.custom_call' to @")
+           << target << " is not supported";
+  }
+  if (mlir::ArrayAttr callees = op.getCalledComputationsAttr();
+      callees && !callees.empty()) {
+    return op.emitError("'stablehlo.custom_call' to @")
+           << target << " is not supported with called_computations";
+  }
+  return AdoptTypedConfig(op);
 }
 
 // Splits wide elements into narrow ones or joins them, the lowest bits first.

@@ -37,8 +37,33 @@ func.func @top_k_without_k(%x: tensor<4xf32>) {
 
 // -----
 
-func.func @unknown_target() {
+func.func @target_of_jaxlib() {
   // expected-error @+1 {{'stablehlo.custom_call' to @lapack_spotrf_ffi is not supported}}
   stablehlo.custom_call @lapack_spotrf_ffi() : () -> ()
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @jax_ffi
+// CHECK-NEXT: custom_call @mine() {api_version = 4 : i32, backend_config = {n = 3 : i64}} :
+func.func @jax_ffi() {
+  stablehlo.custom_call @mine() {backend_config = "", mhlo.backend_config = {n = 3}} : () -> ()
+  return
+}
+
+// -----
+
+func.func @two_configurations() {
+  // expected-error @+1 {{has both backend_config and mhlo.backend_config}}
+  stablehlo.custom_call @mine() {backend_config = "a", mhlo.backend_config = {}} : () -> ()
+  return
+}
+
+// -----
+
+func.func @callback() {
+  // expected-error @+1 {{to @mine is not supported with called_computations}}
+  stablehlo.custom_call @mine() {called_computations = [@callback]} : () -> ()
   return
 }

@@ -1,4 +1,5 @@
 #include "compiler/import/passes.h"
+#include "compiler/import/signature_attributes.h"
 #include "dialects/stablehlo/regions.h"
 #include "llvm/ADT/SmallBitVector.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -12,10 +13,6 @@ namespace {
 
 using mlir::func::FuncOp;
 using stablehlo::ShapeOf;
-
-constexpr llvm::StringLiteral kNameAttr = "befrt.name";
-constexpr llvm::StringLiteral kAliasAttr = "tf.aliasing_output";
-constexpr llvm::StringLiteral kDonorAttr = "jax.buffer_donor";
 
 int64_t ByteSize(mlir::Type type) {
   auto tensor = llvm::cast<mlir::RankedTensorType>(type);
@@ -139,10 +136,10 @@ void NormalizeOp(mlir::Operation* op, bool highest_precision) {
 // Whether `op` can be part of a reducer or a comparator.
 bool IsScalarOp(mlir::Operation* op) {
   auto is_scalar = [](mlir::Value value) { return ShapeOf(value).empty(); };
-  return llvm::all_of(op->getResults(), is_scalar) &&
-         (op->hasTrait<mlir::OpTrait::Elementwise>() ||
+  return (op->hasTrait<mlir::OpTrait::Elementwise>() ||
           llvm::isa<stablehlo::ConstantOp, stablehlo::ReturnOp,
-                    stablehlo::BroadcastInDimOp, stablehlo::ReshapeOp>(op));
+                    stablehlo::BroadcastInDimOp, stablehlo::ReshapeOp>(op)) &&
+         llvm::all_of(op->getResults(), is_scalar);
 }
 
 mlir::LogicalResult CheckSupported(mlir::Operation* op) {

@@ -5,7 +5,9 @@ def Decompose : Pass<"decompose", "::mlir::ModuleOp"> {
   let description = [{
     A composite becomes the CHLO op that it names, or else a call. Sharding
     hints and optimisation barriers vanish, and a bitcast between widths becomes
-    shifts. Fails on a program for several devices and on an unknown custom call.
+    shifts. A custom call's `mhlo.backend_config` becomes its `backend_config`.
+    Fails on a program for several devices, and on the other custom calls that JAX
+    and XLA define themselves.
   }];
   let dependentDialects = ["::befrt::chlo::ChloDialect"];
 }
@@ -17,6 +19,14 @@ def InlineIntoEntry : Pass<"inline-into-entry", "::mlir::ModuleOp"> {
     Fails on recursion.
   }];
   let options = [Option<"entry", "entry", "std::string", "", "the entry's name">];
+}
+
+def FlattenSignature : Pass<"flatten-signature", "::mlir::func::FuncOp"> {
+  let summary = "makes a function that nothing calls take and give only tensors";
+  let description = [{
+    A tuple gives way to its members, in order, and a token to nothing.
+  }];
+  let dependentDialects = ["::befrt::stablehlo::StablehloDialect"];
 }
 
 def Normalize : Pass<"normalize", "::mlir::func::FuncOp"> {

@@ -25,10 +25,11 @@ bool IsOpName(llvm::StringRef token, const Lexer& rest) {
          !llvm::is_contained<llvm::StringRef>({"=", ",", "}"}, rest.Peek());
 }
 
-// No dialect of a program defines a type. Affine expressions can nest without
-// brackets, and so without limit.
+// The token is the one type that a program's dialects define. Affine
+// expressions can nest without brackets, and so without limit.
 bool IsForeign(llvm::StringRef token) {
-  return (token.starts_with('!') && token.contains('.')) ||
+  return (token.starts_with('!') && token.contains('.') &&
+          token != "!stablehlo.token") ||
          token == "affine_map" || token == "affine_set";
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "compiler/import/check_types.h"
 #include "compiler/import/lexer.h"
 #include "compiler/import/prescan.h"
 #include "dialects/chlo/chlo.h"
@@ -130,49 +131,6 @@ mlir::OwningOpRef<mlir::ModuleOp> ParseUnverified(const Source& source) {
   auto module = mlir::ModuleOp::create(source.Locate(source.text().begin()));
   module.getBody()->getOperations().splice(module.end(), block.getOperations());
   return module;
-}
-
-// Why no op can compute with `type`, or nothing.
-std::string WhyUnsupported(mlir::Type type) {
-  auto tensor = llvm::dyn_cast<mlir::TensorType>(type);
-  if (!tensor) return "values other than tensors are not supported";
-  if (!tensor.hasStaticShape()) return "dynamic shapes are not supported";
-  if (!stablehlo::IsSupportedElementType(tensor.getElementType())) {
-    return llvm::formatv("element type {0} is not supported",
-                         tensor.getElementType());
-  }
-  if (!stablehlo::HasValidShape(tensor)) {
-    return llvm::formatv(
-        "tensors with an encoding, or with more than {0} dimensions or {1} "
-        "elements, are not supported",
-        stablehlo::kMaxRank, stablehlo::kMaxElements);
-  }
-  return "";
-}
-
-// Precedes verification, which would call such programs malformed.
-mlir::LogicalResult CheckTypes(mlir::ModuleOp module) {
-  auto check = [](mlir::Operation* op, llvm::StringRef role,
-                  mlir::TypeRange types) {
-    for (auto [i, type] : llvm::enumerate(types)) {
-      if (std::string why = WhyUnsupported(type); !why.empty()) {
-        op->emitError() << why << ": " << role << " " << i << " of '"
-                        << op->getName() << "' is " << type;
-        return false;
-      }
-    }
-    return true;
-  };
-  mlir::WalkResult result =
-      module->walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation* op) {
-        bool supported = check(op, "result", op->getResultTypes());
-        for (mlir::Region& region : op->getRegions()) {
-          supported =
-              supported && check(op, "argument", region.getArgumentTypes());
-        }
-        return mlir::WalkResult(mlir::success(supported));
-      });
-  return mlir::failure(result.wasInterrupted());
 }
 
 }  // namespace

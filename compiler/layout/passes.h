@@ -1,4 +1,5 @@
-// The passes that fit products to a target. passes.td describes them.
+// The passes that fit products and custom calls to the code that computes them.
+// passes.td describes them.
 #pragma once
 
 #include "dialects/fusion/fusion.h"

@@ -22,3 +22,13 @@ def ChooseCudaLayouts : Pass<"choose-cuda-layouts", "::mlir::func::FuncOp"> {
     groups, more than three spatial dimensions) is left to a generated kernel.
   }];
 }
+
+def LayOutCustomCalls : Pass<"lay-out-custom-calls", "::mlir::func::FuncOp"> {
+  let summary = "turns each stablehlo.custom_call into a fusion.custom_call";
+  let description = [{
+    Tuples are taken apart and layouts become transposes. A call that takes or
+    gives a token counts as a side effect. That leaves no tuple or token which
+    `simplify` cannot remove.
+  }];
+  let dependentDialects = ["::befrt::fusion::FusionDialect"];
+}

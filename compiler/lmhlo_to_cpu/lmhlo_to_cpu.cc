@@ -1,4 +1,5 @@
-// Turns the launches of each lmhlo function into tfrt_cpu kernel calls.
+// Turns the launches and custom calls of each lmhlo function into tfrt_cpu
+// kernel calls.
 
 #include "compiler/chains/chain_lowering.h"
 #include "compiler/lmhlo_to_cpu/passes.h"
@@ -18,6 +19,13 @@ class CpuLowering : public ChainLowering {
 
   mlir::Value LowerOp(mlir::ImplicitLocOpBuilder& b, mlir::Operation* op,
                       mlir::Value chain) override {
+    auto [buffers, offsets] = Locate(op->getOperands());
+    if (auto call = llvm::dyn_cast<lmhlo::CustomCallOp>(op)) {
+      return tfrt_cpu::CustomCallOp::create(
+          b, buffers, chain, offsets, call.getTarget(), call.getApiVersion(),
+          call.getOpaque(), call.getConfig(), call.getOperandTypesAttr(),
+          call.getResultTypesAttr());
+    }
     auto launch = llvm::dyn_cast<lmhlo::LaunchOp>(op);
     if (!launch) {
       mlir::emitError(op->getLoc())
@@ -25,7 +33,6 @@ class CpuLowering : public ChainLowering {
           << " has no CPU kernel; run --lmhlo-to-cpu-binary first";
       return nullptr;
     }
-    auto [buffers, offsets] = Locate(launch.getOperands());
     return tfrt_cpu::LaunchOp::create(
         b, launch.getSegment(), launch.getKernel(), buffers, chain, offsets,
         launch.getTasks(), launch.getCostNs().value_or(0));

@@ -1,5 +1,5 @@
-// Turns launches and library calls into tfrt_gpu ops. Chains order their
-// enqueueing, and the one stream then runs them in that order.
+// Turns launches, library calls and custom calls into tfrt_gpu ops. Chains
+// order their enqueueing, and the one stream then runs them in that order.
 
 #include "compiler/chains/chain_lowering.h"
 #include "compiler/lmhlo_to_gpu/library_calls.h"
@@ -33,6 +33,13 @@ class GpuLowering : public ChainLowering {
         .Case<lmhlo::GemmOp, lmhlo::ConvOp>([&](auto call) {
           return CallLibrary(b, call,
                              {stream, places.buffers, places.offsets, chain});
+        })
+        .Case([&](lmhlo::CustomCallOp call) {
+          return tfrt_gpu::CustomCallOp::create(
+              b, stream, places.buffers, chain, places.offsets,
+              call.getTarget(), call.getApiVersion(), call.getOpaque(),
+              call.getConfig(), call.getOperandTypesAttr(),
+              call.getResultTypesAttr());
         })
         .Default([](mlir::Operation* other) {
           other->emitOpError(

@@ -66,4 +66,22 @@ mlir::LogicalResult GroupOp::verifyRegions() {
   return VerifyBody(*this, getKind(), getOperandTypes(), getResultTypes());
 }
 
+mlir::LogicalResult CustomCallOp::verify() {
+  if (getAliases().size() != getNumResults()) {
+    return emitOpError("needs an entry in aliases for each result");
+  }
+  for (int64_t input : getAliases()) {
+    if (input < -1 || input >= std::ssize(getInputs())) {
+      return emitOpError("has no input ") << input << " to alias";
+    }
+  }
+  return mlir::success();
+}
+
+void CustomCallOp::getEffects(
+    llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance>& effects) {
+  if (getHasSideEffect())
+    effects.emplace_back(mlir::MemoryEffects::Write::get());
+}
+
 }  // namespace befrt::fusion

@@ -1,6 +1,7 @@
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "dialects/custom_call.td"
 include "dialects/fusion/kind.td"
 
 def Fusion_Dialect : Dialect {
@@ -42,4 +43,22 @@ def Fusion_YieldOp : Op<Fusion_Dialect, "yield", [Pure, Terminator]> {
   let summary = "names the results of a fusion's body";
   let arguments = (ins Variadic<AnyRankedTensor>:$values);
   let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+def Fusion_CustomCallOp
+    : Op<Fusion_Dialect, "custom_call", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "a stablehlo.custom_call on plain tensors, which nothing fuses with";
+  let description = [{
+    Its tensors are those of the call's tuples, each transposed so that row-major
+    order is the layout that the target wants. Result `k` takes the memory of
+    input `aliases[k]`, unless that is -1. Calls with `has_side_effect` all run,
+    and in order. The other attributes are those of `tfrt_cpu.custom_call`.
+  }];
+  let arguments = !con((ins Variadic<AnyRankedTensor>:$inputs, DenseI64ArrayAttr:$aliases,
+                            UnitAttr:$has_side_effect), CustomCall_Attributes);
+  let results = (outs Variadic<AnyRankedTensor>:$outputs);
+  let assemblyFormat = [{
+    $target `` `(` $inputs `)` attr-dict `:` functional-type($inputs, $outputs)
+  }];
+  let hasVerifier = 1;
 }

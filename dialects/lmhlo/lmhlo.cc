@@ -52,4 +52,16 @@ mlir::LogicalResult FusionOp::verifyRegions() {
                             getOutputs().getTypes());
 }
 
+void CustomCallOp::getEffects(
+    llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance>& effects) {
+  auto* read = mlir::MemoryEffects::Read::get();
+  auto* write = mlir::MemoryEffects::Write::get();
+  for (mlir::OpOperand& in : getInputsMutable())
+    effects.emplace_back(read, &in);
+  for (mlir::OpOperand& out : getOutputsMutable()) {
+    effects.emplace_back(write, &out);
+  }
+  if (getHasSideEffect()) effects.emplace_back(write);
+}
+
 }  // namespace befrt::lmhlo

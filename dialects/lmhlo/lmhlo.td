@@ -1,5 +1,6 @@
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "dialects/custom_call.td"
 include "dialects/fusion/kind.td"
 
 def Lmhlo_Dialect : Dialect {
@@ -103,5 +104,20 @@ def Lmhlo_ConvOp : Lmhlo_LibraryOp<"conv", (ins AnyAttr:$dimension_numbers,
   let summary = "a stablehlo.convolution that a library computes";
   let description = [{
     It has no input dilation, window reversal or batch groups.
+  }];
+}
+
+def Lmhlo_CustomCallOp : Lmhlo_Op<"custom_call",
+    [AttrSizedOperandSegments, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "a fusion.custom_call whose tensors have been given memory";
+  let description = [{
+    An output that aliases an input is its very range. No other output overlaps
+    anything. A side effect is a write that names no view.
+  }];
+  let arguments = !con((ins Variadic<Lmhlo_View>:$inputs, Variadic<Lmhlo_View>:$outputs,
+                            UnitAttr:$has_side_effect), CustomCall_Attributes);
+  let assemblyFormat = [{
+    $target (`ins` `(` $inputs^ `:` type($inputs) `)`)?
+    (`outs` `(` $outputs^ `:` type($outputs) `)`)? attr-dict
   }];
 }

@@ -86,6 +86,16 @@ def Hlo_OutputOperandAliasAttr
                         Hlo_Dims:$operand_tuple_indices);
 }
 
+def Hlo_OutputOperandAliasesAttr
+    : TypedArrayAttrBase<Hlo_OutputOperandAliasAttr, "a list of aliases">;
+
+def Hlo_LayoutAttr : Attr<And<[
+    IndexElementsAttr.predicate,
+    CPred<"::llvm::cast<::mlir::DenseIntElementsAttr>($_self).getType().getRank() == 1">]>,
+    "a list of dimensions">;
+def Hlo_LayoutsAttr
+    : TypedArrayAttrBase<Hlo_LayoutAttr, "a list of layouts, each of type tensor<Nxindex>">;
+
 def Hlo_ResultAccuracyAttr
     : Hlo_StructAttr<"ResultAccuracy", "result_accuracy"> {
   let summary = "the error that a transcendental function is allowed";

@@ -12,6 +12,8 @@
 #include "dialects/stablehlo/enums.cc.inc"
 #define GET_ATTRDEF_CLASSES
 #include "dialects/stablehlo/attrs.cc.inc"
+#define GET_TYPEDEF_CLASSES
+#include "dialects/stablehlo/types.cc.inc"
 #define GET_OP_CLASSES
 #include "dialects/stablehlo/ops.cc.inc"
 
@@ -34,6 +36,10 @@ void StablehloDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
 #include "dialects/stablehlo/attrs.cc.inc"
+      >();
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "dialects/stablehlo/types.cc.inc"
       >();
   addInterfaces<KeepConstantsInRegions>();
 }

@@ -19,6 +19,8 @@
 #include "dialects/stablehlo/enums.h.inc"
 #define GET_ATTRDEF_CLASSES
 #include "dialects/stablehlo/attrs.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "dialects/stablehlo/types.h.inc"
 
 namespace befrt::stablehlo {
 class BitcastConvertOp;
