@@ -1,5 +1,6 @@
 add_subdirectory(basic)
 add_subdirectory(cpu)
+add_subdirectory(tensor)
 add_subdirectory(testing)
 if(BEFRT_HAS_CUDA)
   add_subdirectory(cuda)
@@ -7,7 +8,7 @@ endif()
 
 befrt_library(all_kernels
   SOURCES all_kernels.cc
-  DEPS befrt_basic_kernels befrt_cpu_kernels befrt_testing_kernels)
+  DEPS befrt_basic_kernels befrt_cpu_kernels befrt_tensor_kernels befrt_testing_kernels)
 if(TARGET befrt_cuda_kernels)
   target_link_libraries(befrt_all_kernels PUBLIC befrt_cuda_kernels)
   target_compile_definitions(befrt_all_kernels PRIVATE BEFRT_CUDA_KERNELS)

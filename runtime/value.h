@@ -37,7 +37,8 @@ inline constexpr std::string_view kTypeNameOf<double> = "f64";
 
 // A type that is held in the register itself.
 template <typename T>
-concept Immediate = std::is_arithmetic_v<T> || std::same_as<T, Chain>;
+concept Immediate =
+    std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(uint64_t);
 
 // A type that a register points to.
 template <typename T>
@@ -45,7 +46,8 @@ concept Handle = std::derived_from<T, Object>;
 
 // Whether values of the MLIR type `name` are handles.
 constexpr bool IsHandleType(std::string_view name) {
-  return name.starts_with('!') && name != kTypeNameOf<Chain>;
+  return name.starts_with('!') ? name != kTypeNameOf<Chain>
+                               : name == "complex<f64>";
 }
 
 class Register {
@@ -53,7 +55,9 @@ class Register {
   template <Immediate T>
   T Get() const {
     T value{};
-    if constexpr (!std::is_empty_v<T>) std::memcpy(&value, this, sizeof(T));
+    if constexpr (!std::is_empty_v<T>) {
+      std::memcpy(static_cast<void*>(&value), this, sizeof(T));
+    }
     return value;
   }
   template <Handle T>

@@ -1,1 +1,7 @@
-befrt_library(basic_kernels SOURCES basic_kernels.cc DEPS befrt_runtime)
+befrt_library(basic_kernels
+  SOURCES
+    arithmetic_kernels.cc
+    basic_kernels.cc
+    constant_kernels.cc
+    print_kernels.cc
+  DEPS befrt_runtime)

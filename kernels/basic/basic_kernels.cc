@@ -1,12 +1,12 @@
 #include "kernels/basic/basic_kernels.h"
 
-#include <concepts>
-#include <cstdint>
-#include <cstdio>
-#include <tuple>
-#include <type_traits>
+#include <string_view>
 
 #include "absl/strings/str_format.h"
+#include "bef/status_macros.h"
+#include "kernels/basic/arithmetic_kernels.h"
+#include "kernels/basic/constant_kernels.h"
+#include "kernels/basic/print_kernels.h"
 #include "runtime/typed_kernel.h"
 
 namespace befrt {
@@ -17,83 +17,35 @@ Chain NewChain() { return {}; }
 // The executor has done the waiting.
 Chain MergeChains(Variadic<Value>) { return {}; }
 
-template <typename T>
-class Constant {
- public:
-  explicit Constant(LoadContext& context)
-      : value_(context.Attribute<T>("value")) {}
-  T operator()() const { return value_; }
-
- private:
-  T value_;
+struct HostDevice final : Object {
+  static constexpr std::string_view kTypeName = "!tfrt.device";
+  static constexpr std::string_view kName = "CPU:0";
 };
 
-template <typename T>
-T Add(T a, T b) {
-  if constexpr (std::integral<T>) {
-    return static_cast<std::make_unsigned_t<T>>(a) + b;
-  } else {
-    return a + b;
+class GetDevice {
+ public:
+  explicit GetDevice(LoadContext& context)
+      : name_(context.Attribute<std::string_view>("device_name")) {}
+
+  absl::StatusOr<Ref<HostDevice>> operator()(Chain) const {
+    if (name_ == HostDevice::kName) return MakeRef<HostDevice>();
+    return absl::NotFoundError(absl::StrFormat("cannot find device %s", name_));
   }
-}
 
-template <std::integral T>
-T Multiply(T a, T b) {
-  return static_cast<std::make_unsigned_t<T>>(a) * b;
-}
-
-template <typename T>
-bool Equal(T a, T b) {
-  return a == b;
-}
-
-template <std::signed_integral T>
-absl::StatusOr<std::tuple<T, T>> Divide(T dividend, T divisor) {
-  if (divisor == 0) return absl::InvalidArgumentError("Divide by zero");
-  // The one quotient that overflows wraps, as sums and products do.
-  if (divisor == -1) return std::tuple<T, T>(Multiply<T>(dividend, -1), 0);
-  return std::tuple<T, T>(dividend / divisor, dividend % divisor);
-}
-
-template <typename T>
-Chain Print(T value, Chain) {
-  if constexpr (std::integral<T>) {
-    absl::PrintF("int%s = %d\n", kTypeNameOf<T>.substr(1), value);
-  } else {
-    absl::PrintF("%s = %f\n", kTypeNameOf<T>, value);
-  }
-  std::fflush(stdout);
-  return {};
-}
+ private:
+  std::string_view name_;
+};
 
 }  // namespace
 
 absl::Status RegisterBasicKernels(KernelRegistry& registry) {
+  BEFRT_RETURN_IF_ERROR(RegisterArithmeticKernels(registry));
+  BEFRT_RETURN_IF_ERROR(RegisterConstantKernels(registry));
+  BEFRT_RETURN_IF_ERROR(RegisterPrintKernels(registry));
   return registry.Add({
       {"tfrt.new.chain", kKernel<NewChain>},
       {"tfrt.merge.chains", kKernel<MergeChains>},
-      {"tfrt.constant.i1", kStatefulKernel<Constant<bool>>},
-      {"tfrt.constant.i32", kStatefulKernel<Constant<int32_t>>},
-      {"tfrt.constant.i64", kStatefulKernel<Constant<int64_t>>},
-      {"tfrt.constant.ui32", kStatefulKernel<Constant<uint32_t>>},
-      {"tfrt.constant.ui64", kStatefulKernel<Constant<uint64_t>>},
-      {"tfrt.constant.f32", kStatefulKernel<Constant<float>>},
-      {"tfrt.constant.f64", kStatefulKernel<Constant<double>>},
-      {"tfrt.add.i32", kKernel<Add<int32_t>>},
-      {"tfrt.add.i64", kKernel<Add<int64_t>>},
-      {"tfrt.add.f32", kKernel<Add<float>>},
-      {"tfrt.add.f64", kKernel<Add<double>>},
-      {"tfrt.mul.i32", kKernel<Multiply<int32_t>>},
-      {"tfrt.mul.i64", kKernel<Multiply<int64_t>>},
-      {"tfrt.equal.i32", kKernel<Equal<int32_t>>},
-      {"tfrt.equal.i64", kKernel<Equal<int64_t>>},
-      {"tfrt.div.i32", kKernel<Divide<int32_t>>},
-      {"tfrt.div.i64", kKernel<Divide<int64_t>>},
-      {"tfrt.print.i1", kKernel<Print<bool>>},
-      {"tfrt.print.i32", kKernel<Print<int32_t>>},
-      {"tfrt.print.i64", kKernel<Print<int64_t>>},
-      {"tfrt.print.f32", kKernel<Print<float>>},
-      {"tfrt.print.f64", kKernel<Print<double>>},
+      {"tfrt.get_device", kStatefulKernel<GetDevice>},
   });
 }
 

@@ -1,5 +1,4 @@
-// The tfrt dialect's chains and scalars. Stateless but for constants, and never
-// blocking. Registering twice gives AlreadyExists.
+// The tfrt dialect's kernels. Registering twice gives AlreadyExists.
 #pragma once
 
 #include "absl/status/status.h"

@@ -1,1 +1,5 @@
-befrt_library(testing_kernels SOURCES testing_kernels.cc DEPS befrt_runtime)
+befrt_library(testing_kernels
+  SOURCES
+    handle_kernels.cc
+    testing_kernels.cc
+  DEPS befrt_runtime)

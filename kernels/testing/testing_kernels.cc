@@ -1,25 +1,54 @@
 #include "kernels/testing/testing_kernels.h"
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <cstdio>
-#include <string_view>
+#include <random>
 #include <thread>
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/str_format.h"
+#include "bef/status_macros.h"
+#include "kernels/basic/wrapping.h"
+#include "kernels/print_line.h"
+#include "kernels/testing/handle_kernels.h"
 #include "runtime/runtime.h"
 #include "runtime/typed_kernel.h"
 
 namespace befrt {
 namespace {
 
+Chain PrintHello() {
+  PrintLine("hello host executor!");
+  return {};
+}
+
+template <typename T>
+std::tuple<T, T, T> Count3(T x) {
+  return {WrappingAdd<T>(x, 1), WrappingAdd<T>(x, 2), WrappingAdd<T>(x, 3)};
+}
+
+// Stands for a slow computation, so it keeps its thread.
+template <typename T>
+class CopyWithDelay {
+ public:
+  explicit CopyWithDelay(LoadContext& context) {
+    context.set_serial_cost_ns((kMinDelayNs + kMaxDelayNs) / 2);
+  }
+  T operator()(T value) const {
+    thread_local std::minstd_rand random;
+    std::uniform_int_distribution delay_ns(kMinDelayNs, kMaxDelayNs);
+    std::this_thread::sleep_for(std::chrono::nanoseconds(delay_ns(random)));
+    return value;
+  }
+
+ private:
+  static constexpr int kMinDelayNs = 1'000'000;
+  static constexpr int kMaxDelayNs = 10'000'000;
+};
+
 void AsyncAdd(Runtime& runtime, int32_t a, int32_t b, Promise<int32_t> sum) {
-  runtime.work_queue().Enqueue([a, b, sum = std::move(sum)]() mutable {
-    sum.Set(static_cast<int32_t>(static_cast<uint32_t>(a) + b));
-  });
+  runtime.work_queue().Enqueue(
+      [a, b, sum = std::move(sum)]() mutable { sum.Set(WrappingAdd(a, b)); });
 }
 
 void BlockingSleep(Runtime& runtime, int32_t microseconds,
@@ -27,10 +56,16 @@ void BlockingSleep(Runtime& runtime, int32_t microseconds,
   runtime.work_queue().EnqueueBlocking(
       [microseconds, done = std::move(done)]() mutable {
         std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
-        absl::PrintF("Slept for %d microseconds\n", microseconds);
-        std::fflush(stdout);
+        PrintLine("Slept for %d microseconds", microseconds);
         done.Set(Chain());
       });
+}
+
+void Sink(Variadic<Value>) {}
+
+void AsyncSink(Runtime& runtime, Variadic<Value>, Promise<Chain> done) {
+  runtime.work_queue().Enqueue(
+      [done = std::move(done)]() mutable { done.Set(Chain()); });
 }
 
 absl::StatusOr<int32_t> Fail() {
@@ -42,40 +77,42 @@ void PartialFail(Promise<int32_t> first, Promise<int32_t> second) {
   second.Set(Fail());
 }
 
-void FailLater(Runtime& runtime, Promise<int32_t> result) {
-  runtime.work_queue().Enqueue([result = std::move(result)]() mutable {
+void FailLaterUnlessZero(Runtime& runtime, int32_t value,
+                         Promise<int32_t> result) {
+  runtime.work_queue().Enqueue([value, result = std::move(result)]() mutable {
+    if (value == 0) return result.Set(0);
     result.Fail(absl::InternalError("something bad happened asynchronously"));
   });
 }
 
-struct Counter final : Object {
-  static constexpr std::string_view kTypeName = "!test.atomic.i32";
-  std::atomic<int32_t> value = 0;
-};
-
-Ref<Counter> CreateCounter() { return MakeRef<Counter>(); }
-
-Chain Increment(Counter& counter, Chain) {
-  ++counter.value;
-  return {};
-}
-
-std::tuple<int32_t, Chain> Read(const Counter& counter, Chain) {
-  return {counter.value, {}};
+void FailLater(Runtime& runtime, Promise<int32_t> result) {
+  FailLaterUnlessZero(runtime, 1, std::move(result));
 }
 
 }  // namespace
 
 absl::Status RegisterTestingKernels(KernelRegistry& registry) {
+  BEFRT_RETURN_IF_ERROR(RegisterHandleKernels(registry));
   return registry.Add({
+      {"tfrt_test.print_hello", kKernel<PrintHello>},
+      {"tfrt_test.count3.i32", kKernel<Count3<int32_t>>},
+      {"tfrt_test.count3.i64", kKernel<Count3<int64_t>>},
+      {"tfrt_test.copy.with_delay.i32",
+       kStatefulKernel<CopyWithDelay<int32_t>>},
+      {"tfrt_test.copy.with_delay.i64",
+       kStatefulKernel<CopyWithDelay<int64_t>>},
       {"tfrt_test.async_add.i32", kKernel<AsyncAdd>},
       {"tfrt_test.blocking.usleep", kKernel<BlockingSleep>},
       {"tfrt_test.fail", kKernel<Fail>},
       {"tfrt_test.partial_fail", kKernel<PartialFail>},
       {"tfrt_test.report_error_async", kKernel<FailLater>},
-      {"tfrt_test.atomic.create.i32", kKernel<CreateCounter>},
-      {"tfrt_test.atomic.inc.i32", kKernel<Increment>},
-      {"tfrt_test.atomic.get.i32", kKernel<Read>},
+      {"tfrt_test.report_error_concrete_async", kKernel<FailLaterUnlessZero>},
+      {"tfrt_test.report_error_indirect_async", kKernel<FailLaterUnlessZero>},
+      {"native_sink", kKernel<Sink>},
+      {"native_async_sink", kKernel<AsyncSink>},
+      {"native_add", kKernel<WrappingAdd<int32_t>>},
+      {"native_async_add", kKernel<AsyncAdd>},
+      {"native_error", kKernel<Fail>},
   });
 }
 

@@ -1,0 +1,102 @@
+#include "kernels/tensor/elements.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+
+namespace befrt {
+namespace {
+
+using enum ElementType::Kind;
+
+constexpr size_t kMaxPrinted = 16;
+
+// The type of a complex number's two parts, or else the element's own.
+const ElementType& PartOf(const ElementType& element) {
+  if (element.kind != kComplex) return element;
+  return *std::ranges::find(ElementTypes(), element.size == 8 ? "f32" : "f64",
+                            &ElementType::name);
+}
+
+std::string_view WithoutSignedness(std::string_view type) {
+  return type.substr(type.starts_with("ui") || type.starts_with("si") ? 1 : 0);
+}
+
+double ToDouble(const ElementType& element, uint64_t bits) {
+  if (element.name == "f64") return std::bit_cast<double>(bits);
+  if (element.name == "f16") return std::bit_cast<_Float16, uint16_t>(bits);
+  return std::bit_cast<float, uint32_t>(element.name == "bf16" ? bits << 16
+                                                               : bits);
+}
+
+std::string Format(const ElementType& element, Bytes bytes) {
+  if (element.kind == kComplex) {
+    const ElementType& part = PartOf(element);
+    return absl::StrFormat("(%s,%s)", Format(part, bytes.first(part.size)),
+                           Format(part, bytes.last(part.size)));
+  }
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes.data(), bytes.size());
+  if (element.kind == kFloat)
+    return absl::StrFormat("%e", ToDouble(element, bits));
+  if (element.kind != kSigned) return std::to_string(bits);
+  const int unused = 64 - 8 * element.size;
+  return std::to_string(static_cast<int64_t>(bits << unused) >> unused);
+}
+
+std::string PrintedName(const ElementType& element) {
+  if (element.kind == kUnsigned)
+    return absl::StrFormat("u%d", 8 * element.size);
+  return std::string(element.kind == kComplex ? KernelSuffix(element)
+                                              : element.name);
+}
+
+}  // namespace
+
+std::string_view KernelSuffix(const ElementType& element) {
+  if (element.kind == kBool) return "bool";
+  if (element.kind != kComplex) return element.name;
+  return element.size == 8 ? "complex64" : "complex128";
+}
+
+absl::StatusOr<std::vector<std::byte>> EncodeElements(
+    const ElementType& element, const AttributeView& numbers) {
+  const ElementType& part = PartOf(element);
+  const bool is_array = numbers.kind() == AttributeView::Kind::kArray;
+  std::vector<std::byte> bytes;
+  for (const AttributeView& number :
+       is_array ? numbers.elements() : std::vector{numbers}) {
+    if (number.kind() != AttributeView::Kind::kScalar ||
+        WithoutSignedness(number.type()) != WithoutSignedness(part.name)) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "value %d is not of type %s", bytes.size() / part.size, part.name));
+    }
+    const uint64_t bits = number.bits();
+    const Bytes low = std::as_bytes(std::span(&bits, 1)).first(part.size);
+    bytes.insert(bytes.end(), low.begin(), low.end());
+  }
+  if (bytes.size() % element.size != 0) {
+    return absl::InvalidArgumentError("a complex value needs both its parts");
+  }
+  return bytes;
+}
+
+std::string DescribeTensor(const ArrayType& type, Bytes data) {
+  const ElementType& element = type.element();
+  std::vector<std::string> values;
+  for (size_t i = 0; i < std::min(type.element_count(), kMaxPrinted); ++i) {
+    values.push_back(
+        Format(element, data.subspan(i * element.size, element.size)));
+  }
+  if (type.element_count() > kMaxPrinted) values.emplace_back("... ");
+  return absl::StrFormat(
+      "dtype = %s, shape = [%s], values = [%s]", PrintedName(element),
+      absl::StrJoin(type.shape(), ", "), absl::StrJoin(values, ", "));
+}
+
+}  // namespace befrt
