@@ -1,4 +1,5 @@
 add_subdirectory(basic)
+add_subdirectory(control)
 add_subdirectory(cpu)
 add_subdirectory(tensor)
 add_subdirectory(testing)
@@ -8,7 +9,7 @@ endif()
 
 befrt_library(all_kernels
   SOURCES all_kernels.cc
-  DEPS befrt_basic_kernels befrt_cpu_kernels befrt_tensor_kernels befrt_testing_kernels)
+  DEPS befrt_basic_kernels befrt_control_kernels befrt_cpu_kernels befrt_tensor_kernels befrt_testing_kernels)
 if(TARGET befrt_cuda_kernels)
   target_link_libraries(befrt_all_kernels PUBLIC befrt_cuda_kernels)
   target_compile_definitions(befrt_all_kernels PRIVATE BEFRT_CUDA_KERNELS)

@@ -2,6 +2,7 @@
 
 #include "bef/status_macros.h"
 #include "kernels/basic/basic_kernels.h"
+#include "kernels/control/control_kernels.h"
 #include "kernels/cpu/cpu_kernels.h"
 #include "kernels/tensor/tensor_kernels.h"
 #include "kernels/testing/testing_kernels.h"
@@ -14,6 +15,7 @@ namespace befrt {
 
 absl::Status RegisterAllKernels(KernelRegistry& registry) {
   BEFRT_RETURN_IF_ERROR(RegisterBasicKernels(registry));
+  BEFRT_RETURN_IF_ERROR(RegisterControlKernels(registry));
   BEFRT_RETURN_IF_ERROR(RegisterCpuKernels(registry));
   BEFRT_RETURN_IF_ERROR(RegisterTensorKernels(registry));
 #ifdef BEFRT_CUDA_KERNELS

@@ -7,9 +7,9 @@ namespace befrt {
 
 void Mailbox::Post(AsyncValue& value) {
   AsyncValue* top = posted_.load(std::memory_order_relaxed);
-  // Releases the value to the runner, and acquires the frame if it is parked.
+  // Releases the value to the runner, and acquires the execution if it is parked.
   do {
-    value.next_posted = top == &parked_ ? nullptr : top;
+    value.next = top == &parked_ ? nullptr : top;
   } while (!posted_.compare_exchange_weak(
       top, &value, std::memory_order_acq_rel, std::memory_order_relaxed));
   if (top == &parked_) Wake();
@@ -19,7 +19,7 @@ AsyncValue* Mailbox::TakePosted() {
   AsyncValue* newest = posted_.exchange(nullptr, std::memory_order_acquire);
   AsyncValue* oldest = nullptr;
   while (newest) {
-    AsyncValue* older = std::exchange(newest->next_posted, oldest);
+    AsyncValue* older = std::exchange(newest->next, oldest);
     oldest = std::exchange(newest, older);
   }
   return oldest;
@@ -29,6 +29,28 @@ bool Mailbox::TryPark() {
   AsyncValue* empty = nullptr;
   return posted_.compare_exchange_strong(
       empty, &parked_, std::memory_order_release, std::memory_order_relaxed);
+}
+
+Promises::~Promises() {
+  // Each fails as it is dropped.
+  for (AsyncValue& value : values_) const Promise<void> unset(value);
+}
+
+void Promises::Set(std::vector<Result> results) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    values_[i].error = results[i].status;
+    *values_[i].contents = results[i].value.contents();
+    if (results[i].owner) values_[i].contents->Set(std::move(results[i].owner));
+  }
+  for (AsyncValue& value : std::exchange(values_, {})) {
+    value.mailbox->Post(value);
+  }
+}
+
+void Promises::Fail(const absl::Status& error) {
+  for (AsyncValue& value : std::exchange(values_, {})) {
+    Promise<void>(value).Fail(error);
+  }
 }
 
 }  // namespace befrt

@@ -77,6 +77,17 @@ bool Decode(const bef::File& file, const bef::Attribute& attribute,
   return true;
 }
 
+AttributeView::Entries ViewAll(
+    const bef::File& file,
+    const flatbuffers::Vector<const bef::NamedAttribute*>* attributes) {
+  AttributeView::Entries entries;
+  for (const bef::NamedAttribute* entry : bef::Items(attributes)) {
+    entries.emplace_back(file.string(entry->name()),
+                         AttributeView(file, entry->value()));
+  }
+  return entries;
+}
+
 }  // namespace
 
 AttributeView::AttributeView(const bef::File& file, uint32_t index)
@@ -135,19 +146,26 @@ std::vector<AttributeView> AttributeView::elements() const {
 }
 
 AttributeView::Entries AttributeView::entries() const {
-  Entries entries;
-  if (const auto* dictionary = attribute_->value_as_DictionaryAttribute()) {
-    for (const bef::NamedAttribute* entry : bef::Items(dictionary->entries())) {
-      entries.emplace_back(file_->string(entry->name()),
-                           AttributeView(*file_, entry->value()));
-    }
-  }
-  return entries;
+  const auto* dictionary = attribute_->value_as_DictionaryAttribute();
+  return ViewAll(*file_, dictionary ? dictionary->entries() : nullptr);
 }
 
 std::optional<uint32_t> AttributeView::function() const {
   const auto* reference = attribute_->value_as_FunctionAttribute();
   return reference ? std::optional(reference->function()) : std::nullopt;
+}
+
+AttributeView::Entries AttributesOf(const bef::File& file, const bef::Op* op) {
+  return ViewAll(file, op ? op->attributes() : nullptr);
+}
+
+std::optional<AttributeView> FindAttribute(const bef::File& file,
+                                           const bef::Op* op,
+                                           std::string_view name) {
+  for (const auto& [key, attribute] : AttributesOf(file, op)) {
+    if (key == name) return attribute;
+  }
+  return std::nullopt;
 }
 
 }  // namespace befrt

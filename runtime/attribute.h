@@ -15,6 +15,7 @@ namespace befrt {
 namespace bef {
 class File;
 struct Attribute;
+struct Op;
 }  // namespace bef
 
 // Page-aligned, read-only bytes of the file, named by a symbol attribute.
@@ -70,5 +71,11 @@ class AttributeView {
   const bef::File* file_;
   const bef::Attribute* attribute_;
 };
+
+// A null `op` has no attributes.
+AttributeView::Entries AttributesOf(const bef::File& file, const bef::Op* op);
+std::optional<AttributeView> FindAttribute(const bef::File& file,
+                                           const bef::Op* op,
+                                           std::string_view name);
 
 }  // namespace befrt

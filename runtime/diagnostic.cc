@@ -10,11 +10,13 @@ constexpr char kLocationPayload[] = "befrt/location";
 }  // namespace
 
 absl::Status WithLocation(absl::Status error, std::string_view location) {
-  if (!location.empty()) {
-    error.SetPayload(kLocationPayload, absl::Cord(absl::string_view(
-                                           location.data(), location.size())));
-  }
+  error.SetPayload(kLocationPayload, absl::Cord(absl::string_view(
+                                         location.data(), location.size())));
   return error;
+}
+
+bool IsLocated(const absl::Status& error) {
+  return error.GetPayload(kLocationPayload).has_value();
 }
 
 std::string LocationOf(const absl::Status& error) {

@@ -12,6 +12,10 @@ namespace befrt {
 // `location` is "file:line:column", or empty if it is unknown.
 absl::Status WithLocation(absl::Status error, std::string_view location);
 
+// Whether the error has been through WithLocation. The executor passes such an
+// error on without reporting it again.
+bool IsLocated(const absl::Status& error);
+
 // Empty if the error has none.
 std::string LocationOf(const absl::Status& error);
 

@@ -1,92 +1,171 @@
-// The executor: the registers of one call, and the loop that fills them.
+// The registers of one run of a body, and which of its values and ops wait for
+// which. Only the runner of its execution uses a frame: see execution.h.
 //
-// One thread at a time, the runner, sweeps over the ops in program order. While
-// every value is ready it does nothing but call kernels. Otherwise an op with a
-// pending operand is set aside, and its results become pending too; it runs
-// when the last of its operands arrives in the mailbox. So all bookkeeping is
-// private to the runner, and only promises touch an atomic.
-//
-// A frame is reusable, and a warm one allocates nothing.
+// A frame is regular while every value is ready, and then it is no more than
+// its registers. The first value that is pending or fails gives it a table.
+// From then on an op with a pending operand is set aside, and its results
+// become pending too; it goes on the agenda when its last operand arrives.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "runtime/agenda.h"
 #include "runtime/async_value.h"
-#include "runtime/kernel.h"
 #include "runtime/plan.h"
-#include "runtime/runtime.h"
 #include "runtime/value.h"
 
 namespace befrt {
 
-// A result of a function.
-struct Result {
-  absl::Status status;
-  Value value;
-  // Keeps the value alive if it is a handle.
-  Ref<Object> owner;
+// What the frames of an execution share.
+struct FrameCommons {
+  Mailbox& mailbox;
+  Agenda agenda = {};
+  // The memory of all frames.
+  size_t bytes = 0;
+  uint64_t next_rank = 0;
 };
 
-// Told of each kernel that fails, once, on any thread but one at a time. Ops
-// that are skipped because of an error are not reported.
-using FailureHandler = absl::FunctionRef<void(const absl::Status&)>;
-
-class Frame final : private Mailbox {
+class Frame {
  public:
-  Frame(const Plan& plan, Runtime& runtime);
+  // How far the execution has got with the frame.
+  enum class Phase : uint8_t {
+    kOpen,
+    // An iteration that has been swept, and holds its loop back.
+    kAwaitsCondition,
+    kAwaitsOps,
+    // Its results have been taken, and it only waits for its ops.
+    kClosed,
+  };
 
-  // Returns when every op has run or been skipped. The calling thread works
-  // meanwhile, so it must not be inside a task. Arguments have the plan's types
-  // and stay the caller's.
-  void Call(std::span<const Value> arguments, std::span<Result> results,
-            FailureHandler on_failure);
+  // Where the results go.
+  struct Link {
+    Frame* caller = nullptr;  // Null for the first frame.
+    uint32_t op = 0;
+    // The caller's sweep has gone on, and left the op's results pending.
+    bool detached = false;
+    // As in Jump, counting this run.
+    int64_t count = 1;
+  };
+
+  static Frame* Create(const Plan& plan, FrameCommons& commons);
+  void Destroy();
+  // Makes an idle frame as good as new.
+  void Reset() {
+    if (!regular_) [[unlikely]] {
+      ResetTable();
+    }
+    next_op = 0;
+  }
+
+  const Plan& plan() const { return plan_; }
+  Register* registers() { return reinterpret_cast<Register*>(this + 1); }
+
+  bool regular() const { return regular_; }
+  // No value is pending, and no op is set aside or running elsewhere.
+  bool idle() const { return unfinished_ == 0; }
+  bool pending(uint32_t value) const {
+    return !regular_ && table_->values[value].state == State::kPending;
+  }
+  // Null unless the value is an error.
+  const absl::Status* error(uint32_t value) const {
+    return !regular_ && table_->values[value].state == State::kError
+               ? &table_->values[value].error
+               : nullptr;
+  }
+  bool suspended(uint32_t op) const {
+    return !regular_ && table_->ops[op].suspended;
+  }
+
+  // Makes the registers from `first` on stand for these `values` of `source`,
+  // which may be pending or errors. Each takes a reference to its handle.
+  void Assign(uint32_t first, Frame& source, std::span<const uint32_t> values) {
+    if (!regular_ || !source.regular_) [[unlikely]] {
+      return AssignIrregular(first, source, values);
+    }
+    for (uint32_t value : values) Copy(source.registers()[value], first++);
+  }
+  void Copy(Register contents, uint32_t value) {
+    registers()[value] = contents;
+    if (plan_.values[value].handle) {
+      registers()[value].Set(Ref<Object>(contents.Get<Object>()));
+    }
+  }
+  // Ends one use of each value. The last releases an owned handle.
+  void Drop(std::span<const uint32_t> values) {
+    for (uint32_t value : values) {
+      regular_ ? registers()[value].Release() : DropIrregular(value);
+    }
+  }
+
+  // Suspends the op if an operand is pending, and says whether it did.
+  bool SetAsideIfWaiting(uint32_t op);
+  // The op outlasts the sweep's visit, so it holds on to its operands, and its
+  // results become pending. Does nothing the second time.
+  void Suspend(uint32_t op);
+  // Suspends the op until the values that this gives have been posted.
+  std::span<AsyncValue> Promise(uint32_t op);
+  // Ends an op that ran on this thread or was skipped.
+  void Complete(uint32_t op, const absl::Status& status);
+  // Takes a value that was posted, or that followed one of another frame.
+  void Receive(AsyncValue& value);
+
+  // For an op whose body has a frame of its own: lets go of the operands, and
+  // keeps this frame, with the results pending, until Rejoin.
+  void Detach(uint32_t op);
+  void Rejoin() { --unfinished_; }
+
+  std::span<AsyncValue> results(uint32_t op);
+  uint32_t index(const AsyncValue& value) const {
+    return &value - table_->values.data();
+  }
+
+  // These belong to the execution.
+  Link link;
+  uint32_t next_op = 0;
+  Phase phase = Phase::kOpen;
 
  private:
-  void Sweep();
-  void Visit(uint32_t op);
-  // Handles the posted values, then finishes the call or parks the frame.
-  void Resume();
-  void Wake() override;
-  void Receive(uint32_t value);
+  using State = AsyncValue::State;
 
-  void Start(uint32_t op);
-  void HandOver(uint32_t op);
-  bool RunKernel(uint32_t op, KernelFrame& frame);
-  // Ends an op whose kernel has just returned false on this thread.
-  void Fail(uint32_t op);
-  absl::Status Locate(uint32_t op, absl::Status error) const;
+  struct Table {
+    struct Op {
+      // Its pending operands until it starts, then its unposted results.
+      uint32_t waiting_for = 0;
+      bool suspended = false;
+    };
 
-  void Suspend(uint32_t op);
-  void Complete(uint32_t op, const absl::Status& status);
-  void Resolve(uint32_t value);
+    std::vector<AsyncValue> values;
+    std::vector<Op> ops;
+    // Frames that became irregular earlier come first on the agenda.
+    uint64_t rank = 0;
+    bool failed = false;
+  };
+
+  Frame(const Plan& plan, FrameCommons& commons)
+      : plan_(plan), commons_(commons) {}
+  ~Frame() = default;
+
+  size_t footprint() const;
+  Table& MakeIrregular();
+  void ResetTable();
+  void AssignIrregular(uint32_t first, Frame& source,
+                       std::span<const uint32_t> values);
+  void DropIrregular(uint32_t value);
+  void MakePending(AsyncValue& value);
+  void Resolve(AsyncValue& value);
   void Retire(uint32_t op);
-  void Drop(uint32_t value);
-  void TakeResults(std::span<Result> results);
 
-  std::span<const uint32_t> operands(uint32_t op) const;
-  std::span<AsyncValue> results(uint32_t op);
-  uint32_t index(const AsyncValue& value) const;
-
+  bool regular_ = true;
+  // Pending values, suspended ops and detached callees.
+  uint32_t unfinished_ = 0;
   const Plan& plan_;
-  std::vector<Register> registers_;
-  std::vector<AsyncValue> async_values_;
-  KernelFrame kernel_frame_;
-
-  // By op: its pending operands until it starts, then its pending results.
-  std::vector<uint32_t> waiting_for_;
-  // By op: it was set aside or is running elsewhere.
-  std::vector<bool> suspended_;
-  uint32_t suspended_count_ = 0;
-  // A heap of the ops that were set aside and can now start.
-  std::vector<uint32_t> ready_;
-  bool failed_ = false;
-
-  const FailureHandler* on_failure_ = nullptr;
-  Task finish_;
+  FrameCommons& commons_;
+  std::unique_ptr<Table> table_;
 };
 
 }  // namespace befrt

@@ -1,33 +1,51 @@
 #include "runtime/function.h"
 
-#include <memory>
+#include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 
 namespace befrt {
 
-absl::Status Function::Call(std::span<const Value> arguments,
-                            std::span<Result> results,
-                            FailureHandler on_failure) const {
+absl::Status Function::Call(Request& request, std::span<const Value> arguments,
+                            std::span<Result> results) const {
+  if (!Accepts(arguments, results.size())) {
+    return Refuse(arguments, results.size());
+  }
+  body_.Call(request, arguments, results);
+  return absl::OkStatus();
+}
+
+absl::Status Function::Start(Request& request, std::span<const Value> arguments,
+                             std::span<Result> results, Task done) const {
+  if (!Accepts(arguments, results.size())) {
+    return Refuse(arguments, results.size());
+  }
+  body_.Start(request, arguments, results, std::move(done));
+  return absl::OkStatus();
+}
+
+inline bool Function::Accepts(std::span<const Value> arguments,
+                              size_t result_count) const {
+  return result_count == this->result_count() &&
+         std::ranges::equal(arguments, argument_types(), {}, &Value::type);
+}
+
+absl::Status Function::Refuse(std::span<const Value> arguments,
+                              size_t result_count) const {
   const std::span<const std::string_view> types = argument_types();
-  if (arguments.size() != types.size() || results.size() != result_count()) {
+  if (arguments.size() != types.size() ||
+      result_count != this->result_count()) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "@%s has %d arguments and %d results, but is called with %d and %d",
-        name(), types.size(), result_count(), arguments.size(),
-        results.size()));
+        name_, types.size(), this->result_count(), arguments.size(),
+        result_count));
   }
-  for (size_t i = 0; i < types.size(); ++i) {
-    if (arguments[i].type() != types[i]) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("argument %d of @%s: expected %s, given %s", i,
-                          name(), types[i], arguments[i].type()));
-    }
-  }
-  std::unique_ptr<Frame> frame = frames_.Take();
-  if (!frame) frame = std::make_unique<Frame>(plan_, runtime_);
-  frame->Call(arguments, results, on_failure);
-  frames_.Return(std::move(frame));
-  return absl::OkStatus();
+  const auto [given, expected] =
+      std::ranges::mismatch(arguments, types, {}, &Value::type);
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "argument %d of @%s: expected %s, given %s", given - arguments.begin(),
+      name_, *expected, given->type()));
 }
 
 }  // namespace befrt

@@ -3,40 +3,50 @@
 
 #include <span>
 #include <string_view>
-#include <utility>
 
 #include "absl/status/status.h"
-#include "runtime/frame.h"
-#include "runtime/plan.h"
-#include "runtime/pool.h"
-#include "runtime/runtime.h"
+#include "bef/file.h"
+#include "runtime/body.h"
+#include "runtime/request.h"
+#include "runtime/result.h"
+#include "runtime/work_queue.h"
 
 namespace befrt {
 
 class Function {
  public:
-  Function(const bef::Function& entry, Plan plan, Runtime& runtime)
-      : entry_(entry), plan_(std::move(plan)), runtime_(runtime) {}
+  Function(std::string_view name, const bef::Signature* signature,
+           const Body& body)
+      : name_(name), signature_(signature), body_(body) {}
 
-  std::string_view name() const { return plan_.file->string(entry_.name()); }
+  std::string_view name() const { return name_; }
   std::span<const std::string_view> argument_types() const {
-    return std::span(plan_.types).first(plan_.argument_count);
+    return body_.argument_types();
   }
-  size_t result_count() const { return plan_.results.size(); }
+  std::span<const std::string_view> result_types() const {
+    return body_.result_types();
+  }
+  size_t result_count() const { return result_types().size(); }
   // Null unless the compiler made the function: see CompiledFunction.
-  const bef::Signature* signature() const { return entry_.signature(); }
+  const bef::Signature* signature() const { return signature_; }
+  // For a caller that has checked its arguments already.
+  const Body& body() const { return body_; }
 
-  // Runs every op, working on this thread meanwhile; not for use inside a task.
-  // Fails only if the arguments are not of the function's types: a kernel's
-  // failure goes to `on_failure` and to the results that depend on it.
-  absl::Status Call(std::span<const Value> arguments, std::span<Result> results,
-                    FailureHandler on_failure) const;
+  // As those of Body. They fail only if the arguments are not of the function's
+  // types, and then nothing runs, `done` included.
+  absl::Status Call(Request& request, std::span<const Value> arguments,
+                    std::span<Result> results) const;
+  absl::Status Start(Request& request, std::span<const Value> arguments,
+                     std::span<Result> results, Task done) const;
 
  private:
-  const bef::Function& entry_;
-  Plan plan_;
-  Runtime& runtime_;
-  mutable Pool<Frame> frames_;
+  bool Accepts(std::span<const Value> arguments, size_t result_count) const;
+  absl::Status Refuse(std::span<const Value> arguments,
+                      size_t result_count) const;
+
+  std::string_view name_;
+  const bef::Signature* signature_;
+  const Body& body_;
 };
 
 }  // namespace befrt

@@ -15,6 +15,8 @@
 namespace befrt {
 
 class LoadContext;
+struct Plan;
+class Request;
 class Runtime;
 
 // One call of a kernel in a loaded function. Operands and results are numbers
@@ -26,15 +28,33 @@ struct KernelCall {
   uint32_t first_result;
 };
 
+// What a kernel for control flow gives: the executor runs `body` in the op's
+// place, `count` times, each time on the results of the time before. The op's
+// results are the last ones, which are the arguments if `count` is 0.
+struct Jump {
+  // Until the body's last result, an extra one of type i1, is false.
+  static constexpr int64_t kWhile = -1;
+
+  const Plan* body = nullptr;
+  // Numbers of registers.
+  std::span<const uint32_t> arguments;
+  int64_t count = 0;
+};
+
 // The running function, as one thread's kernels see it.
 struct KernelFrame {
   Runtime& runtime;
-  // These three are indexed by register.
-  Register* registers;
-  AsyncValue* async_values;
-  const std::string_view* types;
+  Request* request = nullptr;
+  // These two are indexed by register.
+  Register* registers = nullptr;
+  const std::string_view* types = nullptr;
+  // For an asynchronous kernel: the values that it must resolve. An op with no
+  // result has one here, a chain that says when its work is done.
+  std::span<AsyncValue> promised = {};
   // Why the last kernel returned false.
-  absl::Status failure;
+  absl::Status failure = {};
+  // What the last kernel for control flow gave.
+  Jump jump = {};
 };
 
 struct OperandSpec {
@@ -48,19 +68,31 @@ struct ResultSpec {
   std::string_view type;
   // The register holds a reference, which the executor releases.
   bool owned = false;
+  // Stands alone for any results, which `load` checks. Handles are owned.
+  bool variadic = false;
 };
 
 struct Kernel {
   using State = std::shared_ptr<void>;
+  // Returns false on failure, with no result set. An asynchronous kernel fails
+  // through its promises instead.
+  using Run = bool (*)(const KernelCall& call, Register* registers,
+                       KernelFrame& frame);
 
-  // Returns false on failure, with no result set.
-  bool (*run)(const KernelCall& call, Register* registers, KernelFrame& frame);
+  enum class Kind : uint8_t {
+    kSync,
+    // The results are resolved through promises.
+    kAsync,
+    // Gives a Jump.
+    kJump,
+  };
+
+  Run run;
   // Makes the state of one call when the program is loaded. May be null.
   absl::StatusOr<State> (*load)(LoadContext& context);
   std::span<const OperandSpec> operands;
   std::span<const ResultSpec> results;
-  // The results are resolved through promises.
-  bool async;
+  Kind kind;
   // For a `load` that serves many kernels.
   const void* data = nullptr;
 };

@@ -1,11 +1,13 @@
 #include "runtime/load_context.h"
 
+#include <algorithm>
 #include <optional>
 #include <type_traits>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "bef/file.h"
+#include "runtime/body.h"
 #include "runtime/value.h"
 
 namespace befrt {
@@ -26,22 +28,29 @@ std::string Description() {
 
 }  // namespace
 
-AttributeView::Entries LoadContext::attributes() const {
-  AttributeView::Entries entries;
-  if (!site_.op) return entries;
-  for (const bef::NamedAttribute* entry : bef::Items(site_.op->attributes())) {
-    entries.emplace_back(environment_.file.string(entry->name()),
-                         AttributeView(environment_.file, entry->value()));
+absl::StatusOr<const Body*> LoadContext::Region(size_t index) {
+  const std::span<const uint32_t> regions =
+      bef::Indices(site_.op ? site_.op->regions() : nullptr);
+  if (index >= regions.size()) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("region %d is missing", index));
   }
-  return entries;
+  regions_taken_ = std::max(regions_taken_, index + 1);
+  return &environment_.bodies[regions[index]];
 }
 
-std::optional<AttributeView> LoadContext::FindAttribute(
-    std::string_view name) const {
-  for (const auto& [key, attribute] : attributes()) {
-    if (key == name) return attribute;
+absl::StatusOr<const Body*> LoadContext::Callee(std::string_view name) const {
+  const std::optional<AttributeView> attribute = FindAttribute(name);
+  if (const Body* callee = attribute ? Callee(*attribute) : nullptr) {
+    return callee;
   }
-  return std::nullopt;
+  return absl::InvalidArgumentError(
+      absl::StrFormat("attribute '%s' must name a function", name));
+}
+
+const Body* LoadContext::Callee(const AttributeView& attribute) const {
+  const std::optional<uint32_t> function = attribute.function();
+  return function ? environment_.functions[*function] : nullptr;
 }
 
 template <typename T>

@@ -3,32 +3,27 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <memory>
+#include <deque>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <typeindex>
-#include <utility>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "runtime/attribute.h"
+#include "runtime/kernel.h"
+#include "runtime/shared_state.h"
 
 namespace befrt {
 
+class Body;
 class Device;
-struct Kernel;
 class KernelRegistry;
 class Runtime;
 namespace bef {
 class File;
 struct Op;
 }  // namespace bef
-
-// State that the ops of one program share, by type and key.
-using SharedState =
-    std::map<std::pair<std::type_index, std::string>, std::shared_ptr<void>>;
 
 // What the ops of one program are loaded with.
 struct LoadEnvironment {
@@ -37,11 +32,15 @@ struct LoadEnvironment {
   const bef::File& file;
   Device* device;
   SharedState& shared;
+  // By their numbers in the file. They are declared, but may have no plan yet.
+  const std::deque<Body>& bodies;
+  std::span<Body* const> functions;
 };
 
 // The call of a kernel that is being loaded.
 struct CallSite {
   const Kernel& kernel;
+  const Body& body;
   // Null for the call that stands for a native function.
   const bef::Op* op;
   std::span<const std::string_view> operand_types;
@@ -54,7 +53,7 @@ class LoadContext {
   static constexpr int64_t kUnknownCost = INT64_MAX;
 
   LoadContext(const LoadEnvironment& environment, const CallSite& site)
-      : environment_(environment), site_(site) {}
+      : environment_(environment), site_(site), run_(site.kernel.run), kind_(site.kernel.kind) {}
 
   Runtime& runtime() const { return environment_.runtime; }
   const KernelRegistry& registry() const { return environment_.registry; }
@@ -69,8 +68,12 @@ class LoadContext {
     return site_.result_types;
   }
 
-  AttributeView::Entries attributes() const;
-  std::optional<AttributeView> FindAttribute(std::string_view name) const;
+  AttributeView::Entries attributes() const {
+    return AttributesOf(environment_.file, site_.op);
+  }
+  std::optional<AttributeView> FindAttribute(std::string_view name) const {
+    return befrt::FindAttribute(environment_.file, site_.op, name);
+  }
   bool HasAttribute(std::string_view name) const {
     return FindAttribute(name).has_value();
   }
@@ -81,15 +84,30 @@ class LoadContext {
   // The first failure of Attribute.
   const absl::Status& status() const { return status_; }
 
+  // The body that holds the op.
+  const Body& body() const { return site_.body; }
+  // An op with a region that its kernel does not take fails to load.
+  absl::StatusOr<const Body*> Region(size_t index);
+  size_t regions_taken() const { return regions_taken_; }
+  // The function that the attribute of this name refers to.
+  absl::StatusOr<const Body*> Callee(std::string_view name) const;
+  // Null if the attribute refers to none.
+  const Body* Callee(const AttributeView& attribute) const;
+
   // The program's one T for `key`, default-constructed on first use: a loaded
   // module, say. It outlives the kernels.
   template <typename T>
   T& Shared(std::string_view key) {
-    std::shared_ptr<void>& slot =
-        environment_.shared[{typeid(T), std::string(key)}];
-    if (!slot) slot = std::make_shared<T>();
-    return *static_cast<T*>(slot.get());
+    return environment_.shared.Get<T>(key);
   }
+
+  // For a kernel whose code depends on the op: replaces these two fields.
+  void Specialize(Kernel::Run run, Kernel::Kind kind) {
+    run_ = run;
+    kind_ = kind;
+  }
+  Kernel::Run run() const { return run_; }
+  Kernel::Kind kind() const { return kind_; }
 
   // Says that the kernel keeps one thread busy for about this long. The
   // executor runs slow, independent kernels side by side.
@@ -99,7 +117,10 @@ class LoadContext {
  private:
   const LoadEnvironment& environment_;
   CallSite site_;
+  Kernel::Run run_;
+  Kernel::Kind kind_;
   absl::Status status_;
+  size_t regions_taken_ = 0;
   int64_t serial_cost_ns_ = 0;
 };
 

@@ -1,11 +1,15 @@
 #include "runtime/program.h"
 
+#include <algorithm>
+#include <iterator>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "bef/status_macros.h"
 #include "runtime/cpu_features.h"
 #include "runtime/diagnostic.h"
+#include "runtime/execution.h"
 #include "runtime/plan.h"
 
 namespace befrt {
@@ -28,30 +32,109 @@ absl::StatusOr<std::unique_ptr<Device>> OpenTarget(
       target));
 }
 
+Body::Types Spell(const bef::File& file, std::span<const uint32_t> types) {
+  Body::Types names;
+  for (uint32_t type : types) names.push_back(file.string(type));
+  return names;
+}
+
+Body::Types ResultTypes(const bef::File& file, const bef::Body& body) {
+  const std::span<const uint32_t> arguments =
+      bef::Indices(body.argument_types());
+  std::vector<uint32_t> value_types(arguments.begin(), arguments.end());
+  for (const bef::Op* op : bef::Items(body.ops())) {
+    std::ranges::copy(bef::Indices(op->result_types()),
+                      std::back_inserter(value_types));
+  }
+  Body::Types names;
+  for (uint32_t result : bef::Indices(body.results())) {
+    names.push_back(file.string(value_types[result]));
+  }
+  return names;
+}
+
 }  // namespace
+
+Program::Program(bef::File file) : file_(std::move(file)) {}
+Program::~Program() = default;
 
 absl::StatusOr<std::unique_ptr<Program>> Program::Load(
     bef::File file, const KernelRegistry& registry, Runtime& runtime) {
   std::unique_ptr<Program> program(new Program(std::move(file)));
-  const bef::Program& table = program->file_.program();
-  BEFRT_ASSIGN_OR_RETURN(program->device_,
-                         OpenTarget(table, registry, runtime));
+  BEFRT_ASSIGN_OR_RETURN(program->device_, OpenTarget(program->file_.program(),
+                                                      registry, runtime));
+  const std::vector<Body*> functions = program->DeclareBodies(runtime);
+  program->FindCallees(functions);
+  BEFRT_RETURN_IF_ERROR(
+      program->PlanBodies({runtime, registry, program->file_, program->device(),
+                           program->shared_, program->bodies_, functions}));
+  return program;
+}
 
-  const LoadEnvironment environment{runtime, registry, program->file_,
-                                    program->device(), program->shared_};
-  for (const bef::Function* entry : bef::Items(table.functions())) {
-    if (entry->body() < 0) {
-      return WithLocation(absl::NotFoundError(absl::StrFormat(
-                              "unknown native function '%s'",
-                              environment.file.string(entry->name()))),
-                          environment.file.Describe(entry->location()));
+std::vector<Body*> Program::DeclareBodies(Runtime& runtime) {
+  for (const bef::Body* body : bef::Items(file_.program().bodies())) {
+    bodies_.emplace_back(Spell(file_, bef::Indices(body->argument_types())),
+                         ResultTypes(file_, *body), runtime, executions_);
+  }
+  std::vector<Body*> bodies;
+  for (const bef::Function* entry : bef::Items(file_.program().functions())) {
+    Body& body = entry->body() >= 0
+                     ? bodies_[entry->body()]
+                     : bodies_.emplace_back(
+                           Spell(file_, bef::Indices(entry->argument_types())),
+                           Spell(file_, bef::Indices(entry->result_types())),
+                           runtime, executions_);
+    bodies.push_back(&body);
+    functions_.emplace_back(file_.string(entry->name()), entry->signature(),
+                            body);
+  }
+  return bodies;
+}
+
+void Program::FindCallees(std::span<Body* const> functions) {
+  auto body = bodies_.begin();
+  auto add = [&](const AttributeView& attribute) {
+    if (auto function = attribute.function()) {
+      body->AddCallee(*functions[*function]);
     }
+  };
+  for (const bef::Body* source : bef::Items(file_.program().bodies())) {
+    for (const bef::Op* op : bef::Items(source->ops())) {
+      for (uint32_t region : bef::Indices(op->regions())) {
+        body->AddCallee(bodies_[region]);
+      }
+      for (const auto& [name, attribute] : AttributesOf(file_, op)) {
+        add(attribute);
+        std::ranges::for_each(attribute.elements(), add);
+      }
+    }
+    ++body;
+  }
+}
+
+absl::Status Program::PlanBodies(const LoadEnvironment& environment) {
+  const uint32_t file_body_count = bef::Items(file_.program().bodies()).size();
+  std::vector<bool> compiled(file_body_count);
+  uint32_t native = file_body_count;
+  for (const bef::Function* entry : bef::Items(file_.program().functions())) {
+    if (entry->body() >= 0) {
+      compiled[entry->body()] = entry->signature() != nullptr;
+      continue;
+    }
+    absl::StatusOr<Plan> plan =
+        Plan::CreateNative(native, file_.string(entry->name()), environment);
+    if (!plan.ok()) {
+      return WithLocation(plan.status(), file_.Describe(entry->location()));
+    }
+    bodies_[native++].set_plan(*std::move(plan));
+  }
+  for (uint32_t id = 0; id < file_body_count; ++id) {
     BEFRT_ASSIGN_OR_RETURN(
         Plan plan,
-        Plan::Create(environment.file.body(entry->body()), environment));
-    program->functions_.emplace_back(*entry, std::move(plan), runtime);
+        Plan::Create(id, /*borrows_arguments=*/compiled[id], environment));
+    bodies_[id].set_plan(std::move(plan));
   }
-  return program;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<const Function*> Program::Find(std::string_view name) const {

@@ -4,11 +4,13 @@
 
 #include <deque>
 #include <memory>
+#include <span>
 #include <string_view>
-#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "bef/file.h"
+#include "runtime/body.h"
 #include "runtime/device.h"
 #include "runtime/function.h"
 #include "runtime/kernel_registry.h"
@@ -22,6 +24,8 @@ class Program {
   static absl::StatusOr<std::unique_ptr<Program>> Load(
       bef::File file, const KernelRegistry& registry, Runtime& runtime);
 
+  ~Program();
+
   // In source order.
   const std::deque<Function>& functions() const { return functions_; }
   absl::StatusOr<const Function*> Find(std::string_view name) const;
@@ -29,13 +33,21 @@ class Program {
   Device* device() const { return device_.get(); }
 
  private:
-  explicit Program(bef::File file) : file_(std::move(file)) {}
+  explicit Program(bef::File file);
+
+  // Gives the body of each function.
+  std::vector<Body*> DeclareBodies(Runtime& runtime);
+  void FindCallees(std::span<Body* const> functions);
+  absl::Status PlanBodies(const LoadEnvironment& environment);
 
   // Each may use those above it until it is destroyed.
   bef::File file_;
   std::unique_ptr<Device> device_;
   SharedState shared_;
+  // Those of the file, and then one for each native function.
+  std::deque<Body> bodies_;
   std::deque<Function> functions_;
+  Pool<Execution> executions_;
 };
 
 }  // namespace befrt

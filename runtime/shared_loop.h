@@ -12,11 +12,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/spin.h"
 #include "runtime/work_queue.h"
 
 namespace befrt {
-
-inline constexpr size_t kCacheLine = 64;
 
 class SharedLoop {
  public:

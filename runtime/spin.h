@@ -4,9 +4,13 @@
 #include <immintrin.h>
 
 #include <chrono>
+#include <cstddef>
 #include <thread>
 
 namespace befrt {
+
+// What threads poll has a line of its own.
+inline constexpr size_t kCacheLine = 64;
 
 // Polls `done` for about `limit`, and returns whether it came true.
 template <typename Predicate>

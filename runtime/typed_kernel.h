@@ -1,12 +1,13 @@
 // Makes kernels from C++ functions and classes, whose signatures say what the
 // op takes and gives. Every call is checked against that when it is loaded.
 //
-//   int32_t Add(int32_t a, int32_t b);                     // kKernel<Add>
+//   // kKernel<Add>
+//   int32_t Add(int32_t a, int32_t b);
 //
-//   class Scale {                                          //
-//   kStatefulKernel<Scale>
+//   // kStatefulKernel<Scale>
+//   class Scale {
 //    public:
-//     explicit Scale(LoadContext& context)
+//     explicit Scale(LoadContext& context)                 // optional
 //         : factor_(context.Attribute<float>("factor")) {}
 //     absl::Status Prepare(LoadContext& context);          // optional
 //     float operator()(float x) const { return factor_ * x; }
@@ -22,8 +23,11 @@
 //   Value                      an operand of any type
 //   Variadic<P>                the operands that the others leave, each as a P
 //   Runtime&                   the work queue and the allocator
+//   Request&                   cancellation, and resources
 //   Promise<T>                 a result to set later; the kernel returns void,
 //                              and its operands live until all are set
+//   Promise<void>              the same, for an op that has no result
+//   Promises                   the same, for results that Prepare checks
 //
 // Return type                What the op gives
 //   void                       nothing, or its promises
@@ -32,6 +36,7 @@
 //   std::tuple<...>            several results
 //   absl::StatusOr<R>          R, or the error in every result
 //   absl::Status               a chain, or the error
+//   Jump                       those of a body, which Prepare checks
 #pragma once
 
 #include <array>
@@ -49,6 +54,7 @@
 #include "runtime/async_value.h"
 #include "runtime/kernel.h"
 #include "runtime/load_context.h"
+#include "runtime/request.h"
 #include "runtime/value.h"
 
 namespace befrt {
@@ -92,6 +98,7 @@ class Variadic {
       : frame_(frame), operands_(operands) {}
 
   size_t size() const { return operands_.size(); }
+  std::span<const uint32_t> registers() const { return operands_; }
   P operator[](size_t i) const {
     return internal::Operand<P>::Read(frame_.registers, frame_, operands_[i]);
   }
@@ -122,11 +129,13 @@ struct Cursor {
   const uint32_t* operand;
   uint32_t variadic_count;
   uint32_t result;
+  uint32_t promise = 0;
 };
 
 struct BindsNothing {
   static constexpr std::array<OperandSpec, 0> kOperands = {};
   static constexpr std::array<ResultSpec, 0> kResults = {};
+  static constexpr bool kPromises = false;
 };
 
 // What a parameter of type P adds to the signature, and how it is bound.
@@ -154,13 +163,35 @@ struct Parameter<Runtime&> : BindsNothing {
   static Runtime& Take(Cursor& at) { return at.frame.runtime; }
 };
 
+template <>
+struct Parameter<Request&> : BindsNothing {
+  static Request& Take(Cursor& at) { return *at.frame.request; }
+};
+
 template <typename T>
-struct Parameter<Promise<T>> : BindsNothing {
+struct BindsPromise : BindsNothing {
+  static constexpr bool kPromises = true;
+  static Promise<T> Take(Cursor& at) {
+    return Promise<T>(at.frame.promised[at.promise++]);
+  }
+};
+
+template <typename T>
+struct Parameter<Promise<T>> : BindsPromise<T> {
   static constexpr std::array kResults = {
       ResultSpec{.type = kTypeNameOf<T>, .owned = Handle<T>}};
-  static Promise<T> Take(Cursor& at) {
-    return Promise<T>(at.frame.async_values[at.result++]);
-  }
+};
+
+template <>
+struct Parameter<Promise<void>> : BindsPromise<void> {};
+
+inline constexpr std::array kAnyResults = {
+    ResultSpec{.type = {}, .variadic = true}};
+
+template <>
+struct Parameter<Promises> : BindsPromise<void> {
+  static constexpr auto kResults = kAnyResults;
+  static Promises Take(Cursor& at) { return Promises(at.frame.promised); }
 };
 
 // The results that a return type R stands for. Store returns false on failure.
@@ -183,6 +214,15 @@ struct Returned<Ref<T>> {
       ResultSpec{.type = kTypeNameOf<T>, .owned = true}};
   static bool Store(Ref<T> result, Cursor& at) {
     at.registers[at.result++].Set(std::move(result));
+    return true;
+  }
+};
+
+template <>
+struct Returned<Jump> {
+  static constexpr auto kResults = kAnyResults;
+  static bool Store(const Jump& jump, Cursor& at) {
+    at.frame.jump = jump;
     return true;
   }
 };
@@ -227,7 +267,7 @@ struct Binding {
       Concatenate<OperandSpec>(Parameter<Ps>::kOperands...);
   static constexpr auto kResults = Concatenate<ResultSpec>(
       Returned<R>::kResults, Parameter<Ps>::kResults...);
-  static constexpr bool kAsync = kResults.size() > Returned<R>::kResults.size();
+  static constexpr bool kAsync = (Parameter<Ps>::kPromises || ...);
   static_assert(!kAsync || std::is_void_v<R>,
                 "a kernel that takes promises gives all its results by them");
 
@@ -255,7 +295,8 @@ struct Binding {
   }
 
   static constexpr Kernel Make(decltype(Kernel::load) load) {
-    return {Run, load, kOperands, kResults, kAsync};
+    return {Run, load, kOperands, kResults,
+            kAsync ? Kernel::Kind::kAsync : std::same_as<R, Jump> ? Kernel::Kind::kJump : Kernel::Kind::kSync};
   }
 };
 
@@ -271,7 +312,12 @@ using BindingOf = decltype(Bind<kFunction>(kFunction));
 
 template <typename Self>
 absl::StatusOr<Kernel::State> Load(LoadContext& context) {
-  auto self = std::make_shared<Self>(context);
+  std::shared_ptr<Self> self;
+  if constexpr (std::is_constructible_v<Self, LoadContext&>) {
+    self = std::make_shared<Self>(context);
+  } else {
+    self = std::make_shared<Self>();
+  }
   BEFRT_RETURN_IF_ERROR(context.status());
   if constexpr (requires { self->Prepare(context); }) {
     BEFRT_RETURN_IF_ERROR(self->Prepare(context));

@@ -1,76 +1,108 @@
 #include "runtime/work_queue.h"
 
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/task_group.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <deque>
-#include <optional>
+#include <mutex>
 #include <utility>
+#include <vector>
 
+#include "runtime/backlog.h"
 #include "runtime/blocking_pool.h"
 #include "runtime/serial_work_queue.h"
 #include "runtime/shared_loop.h"
 #include "runtime/spin.h"
+#include "runtime/task_arena.h"
 
 namespace befrt {
 namespace {
 
-constexpr size_t kMaxBlockingThreads = 256;
 // Any further loop that starts meanwhile runs on its owner alone.
 constexpr int kMaxSharedLoops = 8;
-// How long a helper waits for another loop. Waking it costs 50 us, which is
-// then at most a few percent of the gap.
+// Any further caller that awaits meanwhile sends its tasks to the arena.
+constexpr int kMaxCallerBacklogs = 16;
+// How long a helper waits for more to do. Waking it costs 50 us, which is then
+// at most a few percent of the gap.
 constexpr std::chrono::microseconds kHelperSpin(1000);
+// After this many of its own tasks, a thread lets those in the arena go first.
+constexpr int kTasksPerTurn = 4096;
 
-// The queue whose task this thread is running, if any.
-thread_local const WorkQueue* serving = nullptr;
-// Set while this thread is in Await: it has somewhere else to be.
-thread_local const std::atomic<bool>* awaited = nullptr;
+// Something that happens once, and that one thread may come to wait for.
+class Signal {
+ public:
+  bool raised() const { return state_.load() == &raised_; }
+  // The signal may be gone by the time this returns.
+  void Raise() {
+    if (Task* wake = state_.exchange(&raised_)) std::exchange(*wake, nullptr)();
+  }
+  void OnRaise(Task wake) {
+    wake_ = std::move(wake);
+    Task* unraised = nullptr;
+    if (!state_.compare_exchange_strong(unraised, &wake_)) wake_();
+  }
 
-int ThreadNumber() {
-  return std::max(tbb::this_task_arena::current_thread_index(), 0);
+ private:
+  // Null, then maybe `&wake_`, then `&raised_`.
+  std::atomic<Task*> state_ = nullptr;
+  Task wake_;
+  static inline Task raised_;
+};
+
+void SleepUntil(Signal& signal) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool woken = false;
+  signal.OnRaise([&] {
+    std::lock_guard lock(mutex);
+    woken = true;
+    changed.notify_one();
+  });
+  std::unique_lock lock(mutex);
+  changed.wait(lock, [&] { return woken; });
 }
 
-// Tasks go to a oneTBB arena. Parallel loops do not, as a task for each range
-// costs more than the shortest loops that are worth splitting. Instead one task
-// for each worker, a helper, joins loop after loop until they stop coming.
-class StealingWorkQueue final : public WorkQueue {
+// A stretch of one thread's time that it gives to a queue.
+struct Shift {
+  const WorkQueue* queue;
+  // Claimed by the first task that the thread enqueues.
+  Backlog* backlog = nullptr;
+};
+
+thread_local Shift* current_shift = nullptr;
+// Set while this thread waits in the arena: it has somewhere else to be.
+thread_local const Signal* awaited = nullptr;
+
+// A task goes to the arena only when that is worth a hand-over, and the ranges
+// of a parallel loop never do. Instead an idle worker runs one task, a helper,
+// which joins loops and watches backlogs until both have gone quiet.
+class StealingWorkQueue final : public WorkQueue, private TaskArena::Server {
  public:
-  explicit StealingWorkQueue(int threads)
-      : threads_(threads), arena_(threads), blocking_(kMaxBlockingThreads) {
-    using Control = tbb::global_control;
-    if (threads > tbb::this_task_arena::max_concurrency()) {
-      more_workers_.emplace(Control::max_allowed_parallelism, threads);
-    }
+  StealingWorkQueue(int threads, int max_blocking_threads)
+      : threads_(threads),
+        backlogs_(threads + kMaxCallerBacklogs),
+        blocking_(max_blocking_threads),
+        arena_(threads, *this) {
     for (int i = 0; i < kMaxSharedLoops; ++i) loops_.emplace_back(threads);
   }
 
-  ~StealingWorkQueue() noexcept override {
-    stopping_ = true;
-    if (arena_.is_active()) arena_.execute([this] { tasks_.wait(); });
-  }
+  ~StealingWorkQueue() noexcept override { stopping_ = true; }
 
   int threads() const override { return threads_; }
 
   void Enqueue(Task task) override {
-    ++queued_count_;
-    Spawn(Once{[this, task = std::move(task)]() mutable {
-      --queued_count_;
-      task();
-    }});
+    Backlog* backlog = OwnBacklog();
+    if (!backlog) return arena_.Spawn(Counted(std::move(task)));
+    backlog->Push(std::move(task));
+    RecruitHelpers(1);
   }
 
   void EnqueueBlocking(Task task) override {
-    // An unrun task of the group makes the destructor wait for this one.
-    arena_.initialize();
-    blocking_.Enqueue(
-        [unfinished = tasks_.defer([] {}), task = std::move(task)]() mutable {
-          std::exchange(task, nullptr)();
-        });
+    const Task held = arena_.Hold();
+    blocking_.Enqueue([held = arena_.Hold(), task = std::move(task)]() mutable {
+      std::exchange(task, nullptr)();
+    });
   }
 
   void ParallelFor(int64_t count, int64_t grain, LoopBody body) override {
@@ -79,54 +111,72 @@ class StealingWorkQueue final : public WorkQueue {
       for (SharedLoop& loop : loops_) {
         if (!loop.TryOpen(count, grain, lanes, body)) continue;
         RecruitHelpers(lanes - 1);
-        return loop.Finish(serving == this ? ThreadNumber() : 0);
+        return loop.Finish(TaskArena::ThreadNumber());
       }
     }
     if (count > 0) body(0, count);
   }
 
   void Await(absl::FunctionRef<void(Task finish)> start) override {
-    // A group waits for a deferred task until that is run or destroyed.
-    tbb::task_group group;
-    std::atomic<bool> finished = false;
-    start([&finished, unfinished = group.defer([] {})]() mutable {
-      finished = true;
-      unfinished = {};
-    });
-    arena_.execute([&] {
-      const std::atomic<bool>* outer = std::exchange(awaited, &finished);
-      group.wait();
-      awaited = outer;
-    });
+    Signal finished;
+    WorkShift([&] { start([&finished] { finished.Raise(); }); },
+              [&] { return finished.raised(); });
+    if (finished.raised()) return;
+    // The arena has room for one caller.
+    if (caller_inside_.exchange(true)) return SleepUntil(finished);
+    const Signal* outer = std::exchange(awaited, &finished);
+    arena_.WorkUntil([&](Task wake) { finished.OnRaise(std::move(wake)); });
+    awaited = outer;
+    caller_inside_ = false;
   }
 
  private:
-  // oneTBB calls its functors as const.
-  template <typename Function>
-  struct Once {
-    void operator()() const { function(); }
-    mutable Function function;
-  };
+  void Serve(Task& task) override { WorkShift(task, IsAwaitedElsewhere); }
 
-  template <typename Function>
-  void Spawn(Function function) {
-    tbb::task_handle task =
-        tasks_.defer([this, function = std::move(function)] {
-          const WorkQueue* outer = std::exchange(serving, this);
-          function();
-          serving = outer;
-        });
-    if (serving == this) {
-      tasks_.run(std::move(task));  // To this thread's deque.
-    } else {
-      arena_.enqueue(std::move(task));
+  static bool IsAwaitedElsewhere() { return awaited && awaited->raised(); }
+
+  // Calls `first`, then runs the tasks that follow from it until `stop`.
+  template <typename First, typename Stop>
+  void WorkShift(First&& first, Stop stop) {
+    Shift shift{this};
+    Shift* outer = std::exchange(current_shift, &shift);
+    first();
+    for (int count = 1; shift.backlog && !stop(); ++count) {
+      if (count == kTasksPerTurn && queued_count_ > 0) break;
+      count %= kTasksPerTurn;
+      Task task = shift.backlog->Pop();
+      if (!task) break;
+      task();
     }
+    current_shift = outer;
+    if (!shift.backlog) return;
+    shift.backlog->Release(
+        [this](Task task) { arena_.Enqueue(Counted(std::move(task))); });
+  }
+
+  // Null unless this thread is on a shift here.
+  Backlog* OwnBacklog() {
+    Shift* shift = current_shift;
+    if (!shift || shift->queue != this) return nullptr;
+    if (!shift->backlog) {
+      const auto free = std::ranges::find_if(backlogs_, &Backlog::TryClaim);
+      if (free != backlogs_.end()) shift->backlog = &*free;
+    }
+    return shift->backlog;
+  }
+
+  Task Counted(Task task) {
+    ++queued_count_;
+    return [this, task = std::move(task)]() mutable {
+      --queued_count_;
+      task();
+    };
   }
 
   void RecruitHelpers(int wanted) {
     for (int count = helper_count_; count < wanted;) {
       if (!helper_count_.compare_exchange_weak(count, count + 1)) continue;
-      Spawn([this] { HelpLoops(); });
+      arena_.Enqueue([this] { Help(); });
       ++count;
     }
   }
@@ -135,41 +185,62 @@ class StealingWorkQueue final : public WorkQueue {
     return std::ranges::any_of(loops_, &SharedLoop::wants_help);
   }
 
-  void HelpLoops() {
-    const int thread = ThreadNumber();
+  // Returns whether any is in use.
+  bool InspectBacklogs(Backlog::Clock::time_point now) {
+    auto share = [this](Task task) { arena_.Spawn(Counted(std::move(task))); };
+    bool in_use = false;
+    for (Backlog& backlog : backlogs_) in_use |= backlog.Inspect(now, share);
+    return in_use;
+  }
+
+  void Help() {
+    const int thread = TaskArena::ThreadNumber();
     auto needed_elsewhere = [this] {
-      return queued_count_ > 0 || stopping_ || (awaited && *awaited);
+      return queued_count_ > 0 || stopping_ || IsAwaitedElsewhere();
     };
+    Backlog::Clock::time_point now = Backlog::Clock::now();
+    Backlog::Clock::time_point last_busy = now;
     do {
       for (SharedLoop& loop : loops_) loop.Help(thread);
-    } while (SpinUntil([&] { return AnyLoopWantsHelp() || needed_elsewhere(); },
-                       kHelperSpin) &&
-             !needed_elsewhere());
-    // A loop that has just opened may have counted on this helper.
+      const bool called =
+          SpinUntil([&] { return AnyLoopWantsHelp() || needed_elsewhere(); },
+                    Backlog::kPatience);
+      now = Backlog::Clock::now();
+      if (called || InspectBacklogs(now)) last_busy = now;
+    } while (now - last_busy < kHelperSpin && !needed_elsewhere());
+    // What has just begun may have counted on this helper.
     const int before = helper_count_--;
-    if (AnyLoopWantsHelp()) RecruitHelpers(before);
+    if (AnyLoopWantsHelp()) {
+      RecruitHelpers(before);
+    } else if (std::ranges::any_of(backlogs_, &Backlog::HasTasks)) {
+      InspectBacklogs(Backlog::Clock::now());
+      RecruitHelpers(1);
+    }
   }
 
   const int threads_;
-  // oneTBB starts no more workers than there are cores unless it is told to.
-  std::optional<tbb::global_control> more_workers_;
-  tbb::task_arena arena_;
-  tbb::task_group tasks_;
-  BlockingPool blocking_;
+  std::vector<Backlog> backlogs_;
   std::deque<SharedLoop> loops_;
 
   alignas(kCacheLine) std::atomic<int> helper_count_ = 0;
-  // Tasks that have not started, to which helpers give way.
+  // Tasks in the arena that have not started, to which helpers give way.
   std::atomic<int> queued_count_ = 0;
   std::atomic<bool> stopping_ = false;
+  alignas(kCacheLine) std::atomic<bool> caller_inside_ = false;
+
+  BlockingPool blocking_;
+  // Last, as its destructor waits for the tasks, which use all of the above.
+  TaskArena arena_;
 };
 
 }  // namespace
 
-std::unique_ptr<WorkQueue> WorkQueue::Create(int threads) {
-  if (threads == 0) threads = tbb::this_task_arena::max_concurrency();
+std::unique_ptr<WorkQueue> WorkQueue::Create(int threads,
+                                             int max_blocking_threads) {
+  if (threads == 0) threads = TaskArena::CoreCount();
   if (threads == 1) return std::make_unique<SerialWorkQueue>();
-  return std::make_unique<StealingWorkQueue>(std::min(threads, kMaxThreads));
+  return std::make_unique<StealingWorkQueue>(std::min(threads, kMaxThreads),
+                                             max_blocking_threads);
 }
 
 }  // namespace befrt

@@ -16,17 +16,19 @@ using LoopBody = absl::FunctionRef<void(int64_t begin, int64_t end)>;
 class WorkQueue {
  public:
   static constexpr int kMaxThreads = 1024;
+  static constexpr int kDefaultBlockingThreads = 256;
 
   // `threads` counts the caller's own, and 0 means one for each core. Threads
   // start when there is work for them. With 1 none ever does, and tasks of both
   // kinds run in order inside Await.
-  static std::unique_ptr<WorkQueue> Create(int threads);
+  static std::unique_ptr<WorkQueue> Create(int threads, int max_blocking_threads = kDefaultBlockingThreads);
 
   virtual ~WorkQueue() = default;
 
   virtual int threads() const = 0;
 
-  // For a task that computes, and waits for nothing.
+  // For a task that computes, and waits for nothing. One that a task enqueues
+  // is cheap: it stays with that thread unless the thread is slow to get to it.
   virtual void Enqueue(Task task) = 0;
   // For a task that sleeps or waits. It takes no thread from the others.
   virtual void EnqueueBlocking(Task task) = 0;

@@ -1,0 +1,4 @@
+befrt_library(control_kernels
+  SOURCES benchmark_kernel.cc bodies.cc control_kernels.cc jump_kernels.cc once_kernel.cc
+          parallel_kernels.cc testing_kernels.cc
+  DEPS befrt_runtime)

@@ -1,0 +1,45 @@
+#include "runtime/body.h"
+
+#include <memory>
+#include <unordered_set>
+
+#include "runtime/execution.h"
+
+namespace befrt {
+
+bool Body::Reaches(const Body& other) const {
+  std::unordered_set<const Body*> seen = {this};
+  for (std::vector unvisited = {this}; !unvisited.empty();) {
+    const Body* body = unvisited.back();
+    unvisited.pop_back();
+    for (const Body* callee : body->callees_) {
+      if (seen.insert(callee).second) unvisited.push_back(callee);
+    }
+  }
+  return seen.contains(&other);
+}
+
+void Body::Call(Request& request, std::span<const Value> arguments,
+                std::span<Result> results) const {
+  if (!plan_.straight) {
+    return runtime_.work_queue().Await([&](Task finish) {
+      Start(request, arguments, results, std::move(finish));
+    });
+  }
+  std::unique_ptr<Execution> execution = TakeExecution();
+  execution->RunStraight(plan_, request, arguments, results);
+  executions_.Return(std::move(execution));
+}
+
+void Body::Start(Request& request, std::span<const Value> arguments,
+                 std::span<Result> results, Task done) const {
+  TakeExecution().release()->Start(plan_, request, arguments, results,
+                                   std::move(done));
+}
+
+std::unique_ptr<Execution> Body::TakeExecution() const {
+  if (std::unique_ptr<Execution> idle = executions_.Take()) return idle;
+  return std::make_unique<Execution>(runtime_, executions_);
+}
+
+}  // namespace befrt

@@ -1,0 +1,39 @@
+#include "runtime/request.h"
+
+#include "runtime/diagnostic.h"
+
+namespace befrt {
+
+void Request::Cancel(absl::Status reason) {
+  std::lock_guard lock(mutex_);
+  if (cancelled_) return;
+  // No kernel is to blame, not even one that passes the reason on.
+  reason_ = IsLocated(reason) ? std::move(reason) : WithLocation(reason, "");
+  cancelled_ = true;
+  watchful_ = true;
+}
+
+bool Request::Poll() {
+  if (cancelled_) return true;
+  if (options_.cancellation && *options_.cancellation) {
+    Cancel();
+  } else if (options_.deadline &&
+             std::chrono::steady_clock::now() >= *options_.deadline) {
+    Cancel(absl::DeadlineExceededError("Deadline exceeded"));
+  }
+  return cancelled_;
+}
+
+void Request::ReportFailure(const absl::Status& error) {
+  std::lock_guard lock(mutex_);
+  if (options_.on_failure) options_.on_failure(error);
+}
+
+Resources& Request::resources() {
+  if (options_.resources) return *options_.resources;
+  std::lock_guard lock(mutex_);
+  if (!own_resources_) own_resources_ = std::make_unique<Resources>();
+  return *own_resources_;
+}
+
+}  // namespace befrt

@@ -1,0 +1,77 @@
+// One call of a function from outside, with everything that it calls in turn:
+// where its failures go, and whether it should go on. The caller owns it until
+// the call has ended. Any thread may use it.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/status.h"
+#include "runtime/resources.h"
+
+namespace befrt {
+
+class Observer;
+
+// Told of each kernel that fails, once, on any thread but one at a time. Ops
+// that are skipped because of an error are not reported. It may not use the
+// request.
+using FailureHandler = absl::AnyInvocable<void(const absl::Status&)>;
+
+// What the pointers point to outlives the request.
+struct RequestOptions {
+  FailureHandler on_failure = nullptr;
+  // These two cancel the request. They are polled before each kernel, so they
+  // need no thread.
+  const std::atomic<bool>* cancellation = nullptr;
+  std::optional<std::chrono::steady_clock::time_point> deadline = std::nullopt;
+  Observer* observer = nullptr;
+  // If null, the request has its own.
+  Resources* resources = nullptr;
+};
+
+class Request {
+ public:
+  Request() = default;
+  explicit Request(RequestOptions options)
+      : options_(std::move(options)),
+        watchful_(options_.cancellation || options_.deadline ||
+                  options_.observer) {}
+
+  // Kernels that have not started are skipped, and their results become the
+  // first reason that was given. Those that are running finish.
+  void Cancel(absl::Status reason = absl::CancelledError("Cancelled"));
+  bool cancelled() { return watchful() && Poll(); }
+  // Requires cancelled().
+  const absl::Status& reason() const { return reason_; }
+
+  void ReportFailure(const absl::Status& error);
+  Resources& resources();
+  Observer* observer() const { return options_.observer; }
+
+  // While this is false, a kernel needs nothing but calling.
+  bool watchful() const { return watchful_.load(std::memory_order_relaxed); }
+
+  // Of the executions that have started and not ended.
+  std::atomic<int>& execution_count() { return execution_count_; }
+
+ private:
+  bool Poll();
+
+  RequestOptions options_;
+  std::atomic<bool> watchful_ = false;
+  // Publishes the reason.
+  std::atomic<bool> cancelled_ = false;
+  absl::Status reason_;
+  std::atomic<int> execution_count_ = 0;
+
+  std::mutex mutex_;
+  std::unique_ptr<Resources> own_resources_;
+};
+
+}  // namespace befrt
