@@ -7,7 +7,8 @@ namespace befrt {
 
 void Mailbox::Post(AsyncValue& value) {
   AsyncValue* top = posted_.load(std::memory_order_relaxed);
-  // Releases the value to the runner, and acquires the execution if it is parked.
+  // Releases the value to the runner, and acquires the execution if it is
+  // parked.
   do {
     value.next = top == &parked_ ? nullptr : top;
   } while (!posted_.compare_exchange_weak(

@@ -107,9 +107,9 @@ absl::Status CompiledFunction::BindArguments(
 absl::Status CompiledFunction::Run(Context& context) const {
   Result done;
   absl::Status status;
-  BEFRT_RETURN_IF_ERROR(
-      function_.Call(context.arguments, {&done, 1},
-                     [&](const absl::Status& error) { status.Update(error); }));
+  Request request(
+      {.on_failure = [&](const absl::Status& error) { status.Update(error); }});
+  BEFRT_RETURN_IF_ERROR(function_.Call(request, context.arguments, {&done, 1}));
   // Also after a failure, as earlier work may still be using the buffers.
   if (context.stream) status.Update(device_.Wait(*context.stream));
   return status;

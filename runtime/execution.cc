@@ -170,10 +170,9 @@ void Execution::Sweep(Frame* frame) {
 [[gnu::always_inline]] inline Frame* Execution::StartOp(Frame& frame,
                                                         uint32_t op) {
   const Plan& plan = frame.plan();
-  if (const absl::Status* obstacle = request().cancelled()
-                                         ? &request().reason()
-                                         : FindErrorOperand(frame, op))
-      [[unlikely]] {
+  if (const absl::Status* obstacle =
+          request().cancelled() ? &request().reason()
+                                : FindErrorOperand(frame, op)) [[unlikely]] {
     frame.Complete(op, *obstacle);
     return nullptr;
   }
@@ -240,10 +239,10 @@ absl::Status Execution::Blame(const Plan& plan, uint32_t op,
   }
   if (frames_.full()) [[unlikely]] {
     // Other calls would only run into the limit again.
-    request().Cancel(Blame(
-        frame.plan(), op,
-        absl::ResourceExhaustedError(
-            "calls nest too deeply: their frames take more than 2 GiB")));
+    request().Cancel(
+        Blame(frame.plan(), op,
+              absl::ResourceExhaustedError(
+                  "calls nest too deeply: their frames take more than 2 GiB")));
     frame.Complete(op, request().reason());
     return nullptr;
   }

@@ -1,4 +1,4 @@
-#include "runtime/frame.h"
+#include "runtime/execution.h"
 
 #include <gmock/gmock.h>
 
@@ -97,7 +97,7 @@ struct Meet {
 };
 
 // The parameter is the number of threads.
-class FrameTest : public testing::TestWithParam<int> {
+class ExecutionTest : public testing::TestWithParam<int> {
  protected:
   struct Outcome {
     std::vector<Result> results;
@@ -125,7 +125,8 @@ class FrameTest : public testing::TestWithParam<int> {
     auto note = [&](const absl::Status& error) {
       outcome.failures.push_back(LocationOf(error));
     };
-    EXPECT_EQ(function.Call(arguments, outcome.results, note),
+    Request request({.on_failure = note});
+    EXPECT_EQ(function.Call(request, arguments, outcome.results),
               absl::OkStatus());
     return outcome;
   }
@@ -173,7 +174,7 @@ struct Graph {
   std::vector<std::string> failures;
 };
 
-TEST_P(FrameTest, RandomGraphsMatchEvaluationInOrder) {
+TEST_P(ExecutionTest, RandomGraphsMatchEvaluationInOrder) {
   for (int seed = 0; seed < 90; ++seed) {
     Graph graph(seed);
     Load(graph.source);
@@ -202,7 +203,7 @@ TEST_P(FrameTest, RandomGraphsMatchEvaluationInOrder) {
   }
 }
 
-TEST_P(FrameTest, ReleasesAHandleAfterItsLastUserRuns) {
+TEST_P(ExecutionTest, ReleasesAHandleAfterItsLastUserRuns) {
   constexpr std::string_view kChain = kTypeNameOf<Chain>;
   TestProgram source;
   const uint32_t box = source.Call("make", {}, {kBox});
@@ -217,7 +218,7 @@ TEST_P(FrameTest, ReleasesAHandleAfterItsLastUserRuns) {
   EXPECT_EQ(outcome.results[1].value.As<int32_t>(), 0);
 }
 
-TEST_P(FrameTest, AForgottenPromiseIsAnError) {
+TEST_P(ExecutionTest, AForgottenPromiseIsAnError) {
   TestProgram source;
   source.Return({source.Call("forget", {}, {"i32"})});
   Load(source);
@@ -226,7 +227,7 @@ TEST_P(FrameTest, AForgottenPromiseIsAnError) {
   EXPECT_EQ(LocationOf(error), "test.mlir:1:1");
 }
 
-TEST_P(FrameTest, ALongWaitingChainUsesNoStack) {
+TEST_P(ExecutionTest, ALongWaitingChainUsesNoStack) {
   TestProgram source;
   uint32_t chain = source.Call("later", {}, {kTypeNameOf<Chain>});
   for (int i = 0; i < 100'000; ++i) {
@@ -237,9 +238,9 @@ TEST_P(FrameTest, ALongWaitingChainUsesNoStack) {
   EXPECT_EQ(Call().results[0].status, absl::OkStatus());
 }
 
-INSTANTIATE_TEST_SUITE_P(Threads, FrameTest, testing::Values(1, 2, 5));
+INSTANTIATE_TEST_SUITE_P(Threads, ExecutionTest, testing::Values(1, 2, 5));
 
-using OverlapTest = FrameTest;
+using OverlapTest = ExecutionTest;
 
 TEST_P(OverlapTest, SlowIndependentKernelsRunSideBySide) {
   TestProgram source;

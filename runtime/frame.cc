@@ -8,8 +8,8 @@ namespace befrt {
 
 Frame* Frame::Create(const Plan& plan, FrameCommons& commons) {
   static_assert(sizeof(Frame) % alignof(Register) == 0);
-  void* memory =
-      operator new(sizeof(Frame) + plan.values.size() * sizeof(Register));
+  void* memory = operator new(sizeof(Frame) +
+                              plan.values.size() * sizeof(Register));
   auto* frame = new (memory) Frame(plan, commons);
   std::uninitialized_default_construct_n(frame->registers(),
                                          plan.values.size());

@@ -53,7 +53,10 @@ class LoadContext {
   static constexpr int64_t kUnknownCost = INT64_MAX;
 
   LoadContext(const LoadEnvironment& environment, const CallSite& site)
-      : environment_(environment), site_(site), run_(site.kernel.run), kind_(site.kernel.kind) {}
+      : environment_(environment),
+        site_(site),
+        run_(site.kernel.run),
+        kind_(site.kernel.kind) {}
 
   Runtime& runtime() const { return environment_.runtime; }
   const KernelRegistry& registry() const { return environment_.registry; }

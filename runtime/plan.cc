@@ -109,8 +109,9 @@ class PlanBuilder {
     }
     const size_t taken = context.regions_taken();
     if (site.op && bef::Indices(site.op->regions()).size() > taken) {
-      return absl::InvalidArgumentError(
-          taken == 0 ? "the kernel takes no region" : "it has too many regions");
+      return absl::InvalidArgumentError(taken == 0
+                                            ? "the kernel takes no region"
+                                            : "it has too many regions");
     }
     op.mode = ChooseMode(context);
     op.result_count = results.size();

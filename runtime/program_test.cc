@@ -57,11 +57,10 @@ class ProgramTest : public testing::Test {
     return LocationOf(status) + " " + std::string(status.message());
   }
 
+  Request request_;
   Runtime runtime_{WorkQueue::Create(1)};
   KernelRegistry registry_;
 };
-
-void Ignore(const absl::Status&) {}
 
 TEST_F(ProgramTest, BindsVariadicAndTrailingOperands) {
   TestProgram source({"i32", "f32", "i32", "!tfrt.chain"});
@@ -72,13 +71,13 @@ TEST_F(ProgramTest, BindsVariadicAndTrailingOperands) {
   const Function& function = *program->Find("main").value();
   std::vector arguments = {Value(3), Value(0.5f), Value(100), Value(Chain())};
   Result results[3];
-  ASSERT_TRUE(function.Call(arguments, results, Ignore).ok());
+  ASSERT_TRUE(function.Call(request_, arguments, results).ok());
   EXPECT_EQ(results[0].value.As<int32_t>(), 94);
   EXPECT_EQ(results[1].value.As<int32_t>(), 100);
   EXPECT_EQ(results[2].value.As<int32_t>(), 97);
 
   arguments[1] = Value(0.5);
-  EXPECT_EQ(function.Call(arguments, results, Ignore).message(),
+  EXPECT_EQ(function.Call(request_, arguments, results).message(),
             "argument 1 of @main: expected f32, given f64");
 }
 
@@ -151,7 +150,7 @@ TEST_F(ProgramTest, NonsenseInTheTableIsRefusedOrRuns) {
     if (!program.ok()) continue;
     for (const Function& function : (*program)->functions()) {
       std::vector<Result> results(function.result_count());
-      ran += function.Call({}, results, Ignore).ok();
+      ran += function.Call(request_, {}, results).ok();
     }
   }
   EXPECT_GT(refused, 5000);

@@ -59,8 +59,9 @@ absl::Status CheckCall(const Kernel& kernel, TypeList operands,
 absl::Status CheckTypes(std::string_view what, TypeList found,
                         TypeList expected) {
   if (std::ranges::equal(found, expected)) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrFormat(
-      "%s are %s, but must be %s", what, SpellList(found), SpellList(expected)));
+  return absl::InvalidArgumentError(absl::StrFormat("%s are %s, but must be %s",
+                                                    what, SpellList(found),
+                                                    SpellList(expected)));
 }
 
 }  // namespace befrt

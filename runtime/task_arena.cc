@@ -119,7 +119,8 @@ void TaskArena::Spawn(Task task) {
 void TaskArena::Enqueue(Task task) {
   // The task may end, and its owner destroy the arena, before enqueue returns.
   const Task held = Hold();
-  state_->arena.enqueue(state_->tasks.defer(Parcel(state_->server, std::move(task))));
+  state_->arena.enqueue(
+      state_->tasks.defer(Parcel(state_->server, std::move(task))));
 }
 
 Task TaskArena::Hold() {

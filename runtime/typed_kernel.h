@@ -296,7 +296,9 @@ struct Binding {
 
   static constexpr Kernel Make(decltype(Kernel::load) load) {
     return {Run, load, kOperands, kResults,
-            kAsync ? Kernel::Kind::kAsync : std::same_as<R, Jump> ? Kernel::Kind::kJump : Kernel::Kind::kSync};
+            kAsync                  ? Kernel::Kind::kAsync
+            : std::same_as<R, Jump> ? Kernel::Kind::kJump
+                                    : Kernel::Kind::kSync};
   }
 };
 

@@ -21,7 +21,8 @@ class WorkQueue {
   // `threads` counts the caller's own, and 0 means one for each core. Threads
   // start when there is work for them. With 1 none ever does, and tasks of both
   // kinds run in order inside Await.
-  static std::unique_ptr<WorkQueue> Create(int threads, int max_blocking_threads = kDefaultBlockingThreads);
+  static std::unique_ptr<WorkQueue> Create(
+      int threads, int max_blocking_threads = kDefaultBlockingThreads);
 
   virtual ~WorkQueue() = default;
 

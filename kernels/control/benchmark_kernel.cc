@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <cstdio>
 #include <ctime>
 #include <memory>
 #include <numeric>
@@ -13,6 +12,7 @@
 #include "bef/status_macros.h"
 #include "kernels/control/bodies.h"
 #include "kernels/control/control_kernels.h"
+#include "kernels/print_line.h"
 #include "runtime/typed_kernel.h"
 
 namespace befrt {
@@ -62,15 +62,15 @@ class Benchmark {
     WorkQueue& queue = series->runtime.work_queue();
     queue.Enqueue([this, series = std::move(series)]() mutable {
       const Series& run = *series;
-      StartBody(*body_, run.request, run.arguments,
-                [this, series = std::move(series),
-                 cpu = Now(CLOCK_PROCESS_CPUTIME_ID),
-                 wall = Now(CLOCK_MONOTONIC)](
-                    const std::vector<Result>& results) mutable {
-                  wall = Now(CLOCK_MONOTONIC) - wall;
-                  cpu = Now(CLOCK_PROCESS_CPUTIME_ID) - cpu;
-                  Record(std::move(series), results, wall, cpu);
-                });
+      StartBody(
+          *body_, run.request, run.arguments,
+          [this, series = std::move(series),
+           cpu = Now(CLOCK_PROCESS_CPUTIME_ID), wall = Now(CLOCK_MONOTONIC)](
+              const std::vector<Result>& results) mutable {
+            wall = Now(CLOCK_MONOTONIC) - wall;
+            cpu = Now(CLOCK_PROCESS_CPUTIME_ID) - cpu;
+            Record(std::move(series), results, wall, cpu);
+          });
     });
   }
 
@@ -97,7 +97,7 @@ class Benchmark {
 
   void Report(Series& series) const {
     auto print = [&](std::string_view key, int64_t value) {
-      absl::PrintF("BM:%s:%s: %d\n", name_, key, value);
+      PrintLine("BM:%s:%s: %d", name_, key, value);
     };
     auto print_spread = [&](std::string_view clock,
                             std::vector<int64_t>& times) {
@@ -115,7 +115,6 @@ class Benchmark {
     print("CPU utilization(percent)",
           100 * std::reduce(series.cpu_times.begin(), series.cpu_times.end()) /
               std::max<int64_t>(series.total_wall_time, 1));
-    std::fflush(stdout);
   }
 
   std::string_view name_;

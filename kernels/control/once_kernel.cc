@@ -65,14 +65,14 @@ class Once {
     Memo& memo = request.resources().Get<Memo>(key_);
     if (!memo.Join(std::move(promises))) return;
     // As a task, so that one function's use of another takes no native stack.
-    runtime.work_queue().Enqueue(
-        [this, &request, &memo, arguments = CopyValues(operands)] {
-          StartBody(*callee_, request, arguments,
-                    [&request, &memo](std::vector<Result> results) {
-                      // The resources may serve later requests.
-                      memo.Fill(std::move(results), /*keep=*/!request.cancelled());
-                    });
-        });
+    runtime.work_queue().Enqueue([this, &request, &memo,
+                                  arguments = CopyValues(operands)] {
+      StartBody(*callee_, request, arguments,
+                [&request, &memo](std::vector<Result> results) {
+                  // The resources may serve later requests.
+                  memo.Fill(std::move(results), /*keep=*/!request.cancelled());
+                });
+    });
   }
 
  private:

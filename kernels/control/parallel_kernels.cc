@@ -14,7 +14,8 @@
 namespace befrt {
 namespace {
 
-// Sets a chain when its last owner lets go, to the first error if there was one.
+// Sets a chain when its last owner lets go, to the first error if there was
+// one.
 class Gathering {
  public:
   explicit Gathering(Promise<Chain> done) : done_(std::move(done)) {}

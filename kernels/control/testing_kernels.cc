@@ -1,15 +1,14 @@
 #include <chrono>
 #include <cstdint>
-#include <cstdio>
 #include <thread>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_format.h"
 #include "bef/status_macros.h"
 #include "kernels/control/bodies.h"
 #include "kernels/control/control_kernels.h"
+#include "kernels/print_line.h"
 #include "runtime/typed_kernel.h"
 
 namespace befrt {
@@ -28,8 +27,8 @@ class DoAsync {
                                   arguments = CopyValues(operands),
                                   promises = std::move(promises)]() mutable {
       StartBody(*body_, request, arguments,
-                [promises = std::move(promises)](
-                    std::vector<Result> results) mutable {
+                [promises =
+                     std::move(promises)](std::vector<Result> results) mutable {
                   promises.Set(std::move(results));
                 });
     });
@@ -49,8 +48,7 @@ void Sleep(Runtime& runtime, int32_t microseconds, Promise<T> done) {
   runtime.work_queue().EnqueueBlocking(
       [microseconds, done = std::move(done)]() mutable {
         std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
-        absl::PrintF("Slept for %d microseconds\n", microseconds);
-        std::fflush(stdout);
+        PrintLine("Slept for %d microseconds", microseconds);
         done.Set(Chain());
       });
 }
@@ -63,6 +61,7 @@ absl::Status RegisterControlTestingKernels(KernelRegistry& registry) {
       {"tfrt_test.cancel", kKernel<Cancel>},
       {"tfrt_test.identity", kStatefulKernel<Forward<Chain>>},
       {"tfrt_test.multi_arg_result", kStatefulKernel<Forward<>>},
+      {"tfrt_test.blocking.usleep", kKernel<Sleep<Chain>>},
       {"tfrt_test.usleep", kKernel<Sleep<void>>},
   });
 }

@@ -51,16 +51,6 @@ void AsyncAdd(Runtime& runtime, int32_t a, int32_t b, Promise<int32_t> sum) {
       [a, b, sum = std::move(sum)]() mutable { sum.Set(WrappingAdd(a, b)); });
 }
 
-void BlockingSleep(Runtime& runtime, int32_t microseconds,
-                   Promise<Chain> done) {
-  runtime.work_queue().EnqueueBlocking(
-      [microseconds, done = std::move(done)]() mutable {
-        std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
-        PrintLine("Slept for %d microseconds", microseconds);
-        done.Set(Chain());
-      });
-}
-
 void Sink(Variadic<Value>) {}
 
 void AsyncSink(Runtime& runtime, Variadic<Value>, Promise<Chain> done) {
@@ -102,7 +92,6 @@ absl::Status RegisterTestingKernels(KernelRegistry& registry) {
       {"tfrt_test.copy.with_delay.i64",
        kStatefulKernel<CopyWithDelay<int64_t>>},
       {"tfrt_test.async_add.i32", kKernel<AsyncAdd>},
-      {"tfrt_test.blocking.usleep", kKernel<BlockingSleep>},
       {"tfrt_test.fail", kKernel<Fail>},
       {"tfrt_test.partial_fail", kKernel<PartialFail>},
       {"tfrt_test.report_error_async", kKernel<FailLater>},

@@ -17,6 +17,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr double kWarmUpShare = 0.1;
+// Reading the clock takes about a hundredth of this.
+constexpr int64_t kShortestGroupNs = 2500;
 
 // Keeps a uniform sample of the times, so memory does not grow with their
 // count.
@@ -49,16 +51,17 @@ class Times {
 };
 
 absl::StatusOr<Times> Measure(double seconds, Benchmark::Action reset,
-                              Benchmark::Action call) {
+                              Benchmark::Action call, int64_t group) {
   Times times;
   const Clock::time_point begin = Clock::now();
   Clock::time_point end;
   do {
     BEFRT_RETURN_IF_ERROR(reset());
     const Clock::time_point start = Clock::now();
-    BEFRT_RETURN_IF_ERROR(call());
+    for (int64_t i = 0; i < group; ++i) BEFRT_RETURN_IF_ERROR(call());
     end = Clock::now();
-    times.Add(std::chrono::nanoseconds(end - start).count());
+    const int64_t ns = std::chrono::nanoseconds(end - start).count();
+    times.Add((ns + group - 1) / group);
   } while (end - begin < std::chrono::duration<double>(seconds));
   return times;
 }
@@ -73,18 +76,34 @@ int64_t PeakResidentBytes() {
   return kibibytes * 1024;
 }
 
+absl::Status MeasureAndPrint(const Benchmark& benchmark,
+                             Benchmark::Action reset, Benchmark::Action call,
+                             bool groups, size_t arena_bytes) {
+  BEFRT_ASSIGN_OR_RETURN(
+      Times warm_up, Measure(benchmark.seconds * kWarmUpShare, reset, call, 1));
+  const int64_t group =
+      groups ? kShortestGroupNs / (warm_up.Median() + 1) + 1 : 1;
+  BEFRT_ASSIGN_OR_RETURN(Times times,
+                         Measure(benchmark.seconds, reset, call, group));
+  absl::PrintF(R"({"min_ns": %d, "median_ns": %d, "runs": %d, "load_ns": %d, )"
+               R"("arena_bytes": %d, "peak_rss_bytes": %d})"
+               "\n",
+               times.min(), times.Median(), times.count() * group,
+               benchmark.load_time.count(), arena_bytes, PeakResidentBytes());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status Benchmark::Run(Action reset, Action call,
                             size_t arena_bytes) const {
-  BEFRT_RETURN_IF_ERROR(Measure(seconds * kWarmUpShare, reset, call).status());
-  BEFRT_ASSIGN_OR_RETURN(Times times, Measure(seconds, reset, call));
-  absl::PrintF(R"({"min_ns": %d, "median_ns": %d, "runs": %d, "load_ns": %d, )"
-               R"("arena_bytes": %d, "peak_rss_bytes": %d})"
-               "\n",
-               times.min(), times.Median(), times.count(), load_time.count(),
-               arena_bytes, PeakResidentBytes());
-  return absl::OkStatus();
+  return MeasureAndPrint(*this, reset, call, /*groups=*/false, arena_bytes);
+}
+
+absl::Status Benchmark::Run(Action call) const {
+  return MeasureAndPrint(
+      *this, [] { return absl::OkStatus(); }, call, /*groups=*/true,
+      /*arena_bytes=*/0);
 }
 
 }  // namespace befrt

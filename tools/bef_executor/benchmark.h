@@ -15,6 +15,9 @@ struct Benchmark {
   // Warms up, then times `call` for `seconds`, at least once, and prints one
   // line of JSON. `reset` runs before each call, and is not timed.
   absl::Status Run(Action reset, Action call, size_t arena_bytes) const;
+  // With nothing to reset, calls that are too short for the clock are timed in
+  // groups, and a call's time is the mean of its group.
+  absl::Status Run(Action call) const;
 
   double seconds;
   std::chrono::nanoseconds load_time;

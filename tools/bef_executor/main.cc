@@ -47,7 +47,8 @@ absl::StatusOr<std::vector<const Function*>> SelectFunctions(
   return selected;
 }
 
-absl::Status Run(const ExecutorOptions& options, FailureHandler on_failure) {
+absl::Status Run(const ExecutorOptions& options,
+                 absl::FunctionRef<void(const absl::Status&)> on_failure) {
   const auto start = std::chrono::steady_clock::now();
   Runtime runtime(WorkQueue::Create(options.threads));
   KernelRegistry registry;

@@ -28,8 +28,10 @@ std::string Format(const Result& result) {
 
 }  // namespace
 
-absl::Status RunHandwritten(const Function& function, FailureHandler on_failure,
-                            const std::optional<Benchmark>& benchmark) {
+absl::Status RunHandwritten(
+    const Function& function,
+    absl::FunctionRef<void(const absl::Status&)> on_failure,
+    const std::optional<Benchmark>& benchmark) {
   if (!function.argument_types().empty()) {
     absl::PrintF("--- Not running '%s' because it has arguments.\n",
                  function.name());
@@ -37,7 +39,8 @@ absl::Status RunHandwritten(const Function& function, FailureHandler on_failure,
   }
   absl::PrintF("--- Running '%s':\n", function.name());
   std::vector<Result> results(function.result_count());
-  BEFRT_RETURN_IF_ERROR(function.Call({}, results, on_failure));
+  Request request({.on_failure = on_failure});
+  BEFRT_RETURN_IF_ERROR(function.Call(request, {}, results));
   if (!results.empty()) {
     absl::PrintF(
         "'%s' returned %s\n", function.name(),
@@ -48,10 +51,10 @@ absl::Status RunHandwritten(const Function& function, FailureHandler on_failure,
   if (!benchmark) return absl::OkStatus();
   // The first call has reported the failures.
   auto call = [&] {
-    return function.Call({}, results, [](const absl::Status&) {});
+    Request quiet;
+    return function.Call(quiet, {}, results);
   };
-  return benchmark->Run([] { return absl::OkStatus(); }, call,
-                        /*arena_bytes=*/0);
+  return benchmark->Run(call);
 }
 
 }  // namespace befrt

@@ -11,7 +11,9 @@
 namespace befrt {
 
 // A kernel that fails does not stop the run: it goes to `on_failure`.
-absl::Status RunHandwritten(const Function& function, FailureHandler on_failure,
-                            const std::optional<Benchmark>& benchmark);
+absl::Status RunHandwritten(
+    const Function& function,
+    absl::FunctionRef<void(const absl::Status&)> on_failure,
+    const std::optional<Benchmark>& benchmark);
 
 }  // namespace befrt
