@@ -32,8 +32,13 @@ fake_gpu_library(cuda 1
   DEPS befrt_cuda_headers absl::cleanup absl::function_ref absl::str_format absl::strings TBB::tbb
        Threads::Threads ${CMAKE_DL_LIBS})
 
-befrt_library(fake_arrays SOURCES libraries/matrix_product.cc libraries/strided_array.cc
-              DEPS fake_cuda)
+befrt_library(fake_arrays
+  SOURCES libraries/dense_algebra.cc libraries/matrix_product.cc libraries/strided_array.cc
+          libraries/typed_array.cc
+  DEPS fake_cuda)
+fake_gpu_library(cublas 13 SOURCES libraries/cublas.cc libraries/gemm.cc DEPS befrt_fake_arrays)
+fake_gpu_library(cufft 12 SOURCES libraries/cufft.cc libraries/fourier.cc DEPS befrt_fake_arrays)
+fake_gpu_library(cusolver 12 SOURCES libraries/cusolver.cc DEPS befrt_fake_arrays)
 fake_gpu_library(cublasLt 13 SOURCES libraries/cublas_lt.cc libraries/matmul.cc
                  DEPS befrt_fake_arrays)
 fake_gpu_library(cudnn 9
@@ -51,9 +56,10 @@ add_custom_command(
   DEPENDS ptx/libdevice_test.cu
   VERBATIM)
 befrt_test(fake_gpu
-  SOURCES test_fixture.cc driver/driver_test.cc libraries/libraries_test.cc ptx/launch_test.cc
+  SOURCES test_fixture.cc driver/driver_test.cc libraries/dense_libraries_test.cc
+          libraries/libraries_test.cc ptx/launch_test.cc
           ptx/libdevice_test.cc ptx/opcodes_test.cc ${libdevice_ptx}
-  DEPS fake_cuda fake_cublasLt fake_cudnn)
+  DEPS fake_cuda fake_cublas fake_cublasLt fake_cudnn fake_cufft fake_cusolver)
 target_compile_definitions(fake_gpu_test PRIVATE BEFRT_LIBDEVICE_TEST_PTX="${libdevice_ptx}")
 # Optimising the tests would only lengthen the build.
 target_compile_options(fake_gpu_test PRIVATE -O0)

@@ -245,5 +245,19 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* host,
   });
 }
 
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute,
+                               CUdeviceptr address) {
+  return DriverCall(Needs::kContext, [&] {
+    Require(attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER,
+            CUDA_ERROR_INVALID_VALUE, "the fake GPU does not have attribute %d",
+            attribute);
+    const AllocationRef allocation = GetMachine().memory.Find(address);
+    // No violation: this is how to ask whether the host can reach the memory.
+    if (allocation == nullptr || !allocation->OnHost())
+      Decline(CUDA_ERROR_INVALID_VALUE);
+    Out(static_cast<void**>(value)) = reinterpret_cast<void*>(address);
+  });
+}
+
 }  // extern "C"
 }  // namespace befrt::fake_gpu

@@ -55,8 +55,9 @@ const T& FindSymbol(const std::map<std::string, T>& symbols, const char* name) {
 CUmodule LoadModule(const char* text) {
   if (std::strncmp(text, "\177ELF", 4) == 0)
     Decline(CUDA_ERROR_NO_BINARY_FOR_GPU, "the fake GPU runs only PTX");
-  Require(std::strstr(text, ".version") != nullptr, CUDA_ERROR_INVALID_IMAGE,
-          "the image is neither PTX nor a cubin");
+  // No violation: only the driver can tell a program what its user gave it.
+  if (std::strstr(text, ".version") == nullptr)
+    Decline(CUDA_ERROR_INVALID_IMAGE, "the image is neither PTX nor a cubin");
   Module module = {CurrentContextHandle()};
   Context& context = CurrentContext();
   const auto allocate = [&](std::string_view name, uint64_t size) {

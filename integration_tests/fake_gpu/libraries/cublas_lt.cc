@@ -8,6 +8,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "integration_tests/fake_gpu/libraries/cublas_common.h"
 #include "integration_tests/fake_gpu/libraries/library_call.h"
 #include "integration_tests/fake_gpu/libraries/matmul.h"
 
@@ -49,13 +50,6 @@ auto& operations = *new LtHandles<cublasLtMatmulDesc_t, MatmulOperation>(
     "matmul descriptor", kInvalid);
 auto& preferences = *new LtHandles<cublasLtMatmulPreference_t, Preference>(
     "preference", kInvalid);
-
-cublasStatus_t LtCall(Needs needs, absl::FunctionRef<void()> body,
-                      const char* name = __builtin_FUNCTION()) {
-  const std::optional<Failure> failure = Call(name, needs, body);
-  return failure ? StatusOf(*failure, CUBLAS_STATUS_EXECUTION_FAILED)
-                 : CUBLAS_STATUS_SUCCESS;
-}
 
 // The value given to a SetAttribute call.
 struct AttributeValue {
@@ -102,14 +96,6 @@ void CheckAlignment(const char* name, uint64_t address, uint32_t alignment) {
           address, alignment);
 }
 
-double ReadScale(const void* scale, cudaDataType type) {
-  Require(scale != nullptr &&
-              !GetMachine().memory.IsDeviceAddress(AddressOf(scale)),
-          kInvalid, "alpha and beta must be host pointers");
-  return type == CUDA_R_64F ? *static_cast<const double*>(scale)
-                            : *static_cast<const float*>(scale);
-}
-
 }  // namespace
 
 extern "C" {
@@ -117,20 +103,7 @@ extern "C" {
 size_t cublasLtGetVersion() { return CUBLAS_VERSION; }
 
 const char* cublasLtGetStatusName(cublasStatus_t status) {
-  switch (status) {
-    case CUBLAS_STATUS_SUCCESS:
-      return "CUBLAS_STATUS_SUCCESS";
-    case CUBLAS_STATUS_NOT_INITIALIZED:
-      return "CUBLAS_STATUS_NOT_INITIALIZED";
-    case CUBLAS_STATUS_INVALID_VALUE:
-      return "CUBLAS_STATUS_INVALID_VALUE";
-    case CUBLAS_STATUS_EXECUTION_FAILED:
-      return "CUBLAS_STATUS_EXECUTION_FAILED";
-    case CUBLAS_STATUS_NOT_SUPPORTED:
-      return "CUBLAS_STATUS_NOT_SUPPORTED";
-    default:
-      return "a status that the fake GPU never gives";
-  }
+  return CublasStatusName(status);
 }
 
 const char* cublasLtGetStatusString(cublasStatus_t status) {
@@ -138,14 +111,14 @@ const char* cublasLtGetStatusString(cublasStatus_t status) {
 }
 
 cublasStatus_t cublasLtCreate(cublasLtHandle_t* handle) {
-  return LtCall(Needs::kContext, [&] {
+  return CublasCall(Needs::kContext, [&] {
     if (!DriverSuitsLibraries()) Decline(CUBLAS_STATUS_NOT_INITIALIZED);
     Out(handle, kInvalid) = handles.Add(CurrentContextHandle());
   });
 }
 
 cublasStatus_t cublasLtDestroy(cublasLtHandle_t handle) {
-  return LtCall(Needs::kContext, [&] {
+  return CublasCall(Needs::kContext, [&] {
     CheckOwnerIsCurrent(handles.Get(handle), "cuBLASLt handle");
     handles.Remove(handle);
   });
@@ -154,19 +127,19 @@ cublasStatus_t cublasLtDestroy(cublasLtHandle_t handle) {
 cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout,
                                           cudaDataType type, uint64_t rows,
                                           uint64_t columns, int64_t ld) {
-  return LtCall(Needs::kNothing, [&] {
+  return CublasCall(Needs::kNothing, [&] {
     Out(layout, kInvalid) = layouts.Add({type, rows, columns, ld});
   });
 }
 
 cublasStatus_t cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t layout) {
-  return LtCall(Needs::kNothing, [&] { layouts.Remove(layout); });
+  return CublasCall(Needs::kNothing, [&] { layouts.Remove(layout); });
 }
 
 cublasStatus_t cublasLtMatrixLayoutSetAttribute(
     cublasLtMatrixLayout_t handle, cublasLtMatrixLayoutAttribute_t attribute,
     const void* bytes, size_t size) {
-  return LtCall(Needs::kNothing, [&] {
+  return CublasCall(Needs::kNothing, [&] {
     MatrixLayout& layout = layouts.Get(handle);
     const AttributeValue value = {attribute, bytes, size};
     switch (attribute) {
@@ -193,19 +166,19 @@ cublasStatus_t cublasLtMatrixLayoutSetAttribute(
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation,
                                         cublasComputeType_t compute_type,
                                         cudaDataType scale_type) {
-  return LtCall(Needs::kNothing, [&] {
+  return CublasCall(Needs::kNothing, [&] {
     Out(operation, kInvalid) = operations.Add({compute_type, scale_type});
   });
 }
 
 cublasStatus_t cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t operation) {
-  return LtCall(Needs::kNothing, [&] { operations.Remove(operation); });
+  return CublasCall(Needs::kNothing, [&] { operations.Remove(operation); });
 }
 
 cublasStatus_t cublasLtMatmulDescSetAttribute(
     cublasLtMatmulDesc_t handle, cublasLtMatmulDescAttributes_t attribute,
     const void* bytes, size_t size) {
-  return LtCall(Needs::kNothing, [&] {
+  return CublasCall(Needs::kNothing, [&] {
     MatmulOperation& operation = operations.Get(handle);
     const AttributeValue value = {attribute, bytes, size};
     switch (attribute) {
@@ -233,20 +206,20 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(
 
 cublasStatus_t cublasLtMatmulPreferenceCreate(
     cublasLtMatmulPreference_t* preference) {
-  return LtCall(Needs::kNothing,
-                [&] { Out(preference, kInvalid) = preferences.Add({}); });
+  return CublasCall(Needs::kNothing,
+                    [&] { Out(preference, kInvalid) = preferences.Add({}); });
 }
 
 cublasStatus_t cublasLtMatmulPreferenceDestroy(
     cublasLtMatmulPreference_t preference) {
-  return LtCall(Needs::kNothing, [&] { preferences.Remove(preference); });
+  return CublasCall(Needs::kNothing, [&] { preferences.Remove(preference); });
 }
 
 cublasStatus_t cublasLtMatmulPreferenceSetAttribute(
     cublasLtMatmulPreference_t handle,
     cublasLtMatmulPreferenceAttributes_t attribute, const void* bytes,
     size_t size) {
-  return LtCall(Needs::kNothing, [&] {
+  return CublasCall(Needs::kNothing, [&] {
     Preference& preference = preferences.Get(handle);
     const AttributeValue value = {attribute, bytes, size};
     switch (attribute) {
@@ -274,7 +247,7 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
     cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
     cublasLtMatmulPreference_t preference, int capacity,
     cublasLtMatmulHeuristicResult_t results[], int* count) {
-  return LtCall(Needs::kContext, [&] {
+  return CublasCall(Needs::kContext, [&] {
     Out(count, kInvalid) = 0;
     Require(capacity > 0, kInvalid, "no result was asked for");
     const Algorithm algorithm = ChooseAlgorithm(
@@ -297,7 +270,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle,
                               cublasLtMatrixLayout_t d_layout,
                               const cublasLtMatmulAlgo_t* algo, void* workspace,
                               size_t workspace_bytes, cudaStream_t stream) {
-  return LtCall(Needs::kContext, [&] {
+  return CublasCall(Needs::kContext, [&] {
     const Matmul matmul =
         GetMatmul(handle, operation, a_layout, b_layout, c_layout, d_layout);
     // Without an algorithm, the library asks its heuristics with default
@@ -317,8 +290,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle,
                                      AddressOf(b),
                                      AddressOf(c),
                                      AddressOf(d),
-                                     ReadScale(alpha, scale_type),
-                                     ReadScale(beta, scale_type)};
+                                     ReadScalar(alpha, scale_type).real(),
+                                     ReadScalar(beta, scale_type).real()};
     CheckAlignment("A", operands.a, algorithm.alignments[0]);
     CheckAlignment("B", operands.b, algorithm.alignments[1]);
     CheckAlignment("C", operands.c, algorithm.alignments[2]);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "integration_tests/fake_gpu/device/failure.h"
+#include "integration_tests/fake_gpu/libraries/cublas_common.h"
 #include "integration_tests/fake_gpu/libraries/matrix_product.h"
 
 namespace befrt::fake_gpu {
@@ -61,8 +62,7 @@ void CheckLayout(char name, const MatrixLayout& layout, int32_t batch_count) {
           kInvalid, "the sizes of %c do not fit in 32 bits", name);
   const int64_t line =
       layout.order == CUBLASLT_ORDER_COL ? layout.rows : layout.columns;
-  Require(layout.ld >= line, kInvalid, "%c has ld %d, but needs at least %d",
-          name, layout.ld, line);
+  CheckLeadingDimension(name, layout.ld, line);
   Require(layout.batch_count == batch_count, kInvalid,
           "%c has batch count %d, but D has %d", name, layout.batch_count,
           batch_count);
@@ -71,11 +71,8 @@ void CheckLayout(char name, const MatrixLayout& layout, int32_t batch_count) {
 }
 
 void CheckShapes(const Matmul& matmul) {
-  for (cublasOperation_t op :
-       {matmul.operation.transpose_a, matmul.operation.transpose_b}) {
-    Require(op == CUBLAS_OP_N || op == CUBLAS_OP_T || op == CUBLAS_OP_C,
-            CUBLAS_STATUS_INVALID_VALUE, "%d is not a transposition", op);
-  }
+  CheckOperation(matmul.operation.transpose_a);
+  CheckOperation(matmul.operation.transpose_b);
   const std::vector<Axis> a =
       ArrayOf(matmul.a, 0, matmul.operation.transpose_a).axes;
   const std::vector<Axis> b =

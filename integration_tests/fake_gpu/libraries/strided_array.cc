@@ -10,6 +10,8 @@ namespace befrt::fake_gpu {
 namespace {
 
 auto WithElement(Element element, auto function) {
+  if (element == Element::kI8) return function(int8_t{});
+  if (element == Element::kI32) return function(int32_t{});
   if (element == Element::kF16) return function(Half());
   if (element == Element::kBf16) return function(Bfloat());
   return element == Element::kF32 ? function(float{}) : function(double{});

@@ -1,4 +1,4 @@
-// An operand of a library call: floating-point elements in device memory.
+// An operand of a library call: real numbers in device memory.
 
 #pragma once
 
@@ -10,7 +10,7 @@
 
 namespace befrt::fake_gpu {
 
-enum class Element { kF16, kBf16, kF32, kF64 };
+enum class Element { kI8, kI32, kF16, kBf16, kF32, kF64 };
 
 int ElementBytes(Element element);
 

@@ -136,7 +136,6 @@ TEST_F(LaunchTest, LoadsOldPtxButNotOtherText) {
       nullptr);
   CUmodule module = nullptr;
   EXPECT_EQ(cuModuleLoadData(&module, "some text"), CUDA_ERROR_INVALID_IMAGE);
-  ExpectViolation("neither PTX nor a cubin");
 }
 
 TEST_F(LaunchTest, AtomicsCountEveryThreadOfEveryBlock) {

@@ -1,0 +1,43 @@
+// What a handle of cuBLAS, cuSOLVER or cuFFT remembers. Callers hold the
+// machine's mutex.
+
+#pragma once
+
+#include <cuda.h>
+
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "integration_tests/fake_gpu/driver/machine.h"
+
+namespace befrt::fake_gpu {
+
+struct HandleState {
+  // Gives the handle device memory that all its work writes. So it is a race to
+  // use it on two streams at once, or to destroy it while it is busy.
+  void AllocateScratch() {
+    scratch = GetMachine().memory.Allocate(Allocation::Kind::kDevice,
+                                           CurrentContext().device, 1);
+  }
+  void FreeScratch(const char* name) const {
+    GetMachine().memory.Free(*scratch);
+    GetMachine().scheduler.WriteFromHost(name,
+                                         {scratch->address, scratch->end()});
+  }
+
+  void Enqueue(std::string name, std::function<void(WorkMemory&)> work) const {
+    fake_gpu::Enqueue(
+        stream, {std::move(name), [scratch = scratch,
+                                   work = std::move(work)](WorkMemory& memory) {
+                   if (scratch) memory.Use(scratch->address, 1, Access::kWrite);
+                   work(memory);
+                 }});
+  }
+
+  CUcontext context = CurrentContextHandle();
+  CUstream stream = nullptr;
+  AllocationRef scratch;
+};
+
+}  // namespace befrt::fake_gpu
