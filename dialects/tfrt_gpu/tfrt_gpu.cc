@@ -1,5 +1,7 @@
 #include "dialects/tfrt_gpu/tfrt_gpu.h"
 
+#include "dialects/tfrt/inliner.h"
+#include "dialects/tfrt_gpu/scalar_type.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -18,6 +20,7 @@ namespace befrt::tfrt_gpu {
 void TfrtGpuDialect::initialize() {
   allowUnknownOperations();
   allowUnknownTypes();
+  addInterfaces<tfrt::KernelInliner>();
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "dialects/tfrt_gpu/types.cc.inc"

@@ -1,7 +1,9 @@
 // The `tfrt_gpu` dialect: contexts, streams, memory and launches on a GPU.
 #pragma once
 
+#include "dialects/t/t.h"
 #include "dialects/tfrt/tfrt.h"
+#include "dialects/ts/ts.h"
 
 // Generated declarations.
 #include "dialects/tfrt_gpu/dialect.h.inc"

@@ -1,3 +1,6 @@
+include "dialects/tfrt_gpu/blas_ops.td"
 include "dialects/tfrt_gpu/compiled_ops.td"
 include "dialects/tfrt_gpu/custom_call_op.td"
 include "dialects/tfrt_gpu/driver_ops.td"
+include "dialects/tfrt_gpu/fft_ops.td"
+include "dialects/tfrt_gpu/solver_ops.td"

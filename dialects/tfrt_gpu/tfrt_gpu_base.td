@@ -16,7 +16,8 @@ def TfrtGpu_Dialect : Dialect {
     says otherwise. Each handle keeps alive the handles that it was made from.
   }];
   let cppNamespace = "::befrt::tfrt_gpu";
-  let dependentDialects = ["::befrt::ht::HtDialect", "::befrt::tfrt::TfrtDialect"];
+  let dependentDialects = ["::befrt::ht::HtDialect", "::befrt::t::TDialect",
+                           "::befrt::tfrt::TfrtDialect", "::befrt::ts::TsDialect"];
   let extraClassDeclaration = [{
     ::mlir::Type parseType(::mlir::DialectAsmParser& parser) const override;
     void printType(::mlir::Type type,
@@ -70,14 +71,35 @@ def Gpu_DataType : Gpu_Enum<"DataType", "a cudaDataType_t", [
   I32EnumAttrCase<"kF32", 0, "CUDA_R_32F">,
   I32EnumAttrCase<"kF64", 1, "CUDA_R_64F">,
   I32EnumAttrCase<"kF16", 2, "CUDA_R_16F">,
+  I32EnumAttrCase<"kI8", 3, "CUDA_R_8I">,
+  I32EnumAttrCase<"kComplexF32", 4, "CUDA_C_32F">,
+  I32EnumAttrCase<"kComplexF64", 5, "CUDA_C_64F">,
+  I32EnumAttrCase<"kComplexI8", 7, "CUDA_C_8I">,
+  I32EnumAttrCase<"kI32", 10, "CUDA_R_32I">,
   I32EnumAttrCase<"kBf16", 14, "CUDA_R_16BF">
 ]>;
 
 def Gpu_ComputeType : Gpu_Enum<"ComputeType", "a cublasComputeType_t", [
+  I32EnumAttrCase<"kF16", 64, "CUBLAS_COMPUTE_16F">,
+  I32EnumAttrCase<"kF16Pedantic", 65, "CUBLAS_COMPUTE_16F_PEDANTIC">,
   I32EnumAttrCase<"kF32", 68, "CUBLAS_COMPUTE_32F">,
+  I32EnumAttrCase<"kF32Pedantic", 69, "CUBLAS_COMPUTE_32F_PEDANTIC">,
   I32EnumAttrCase<"kF64", 70, "CUBLAS_COMPUTE_64F">,
+  I32EnumAttrCase<"kF64Pedantic", 71, "CUBLAS_COMPUTE_64F_PEDANTIC">,
+  I32EnumAttrCase<"kI32", 72, "CUBLAS_COMPUTE_32I">,
+  I32EnumAttrCase<"kI32Pedantic", 73, "CUBLAS_COMPUTE_32I_PEDANTIC">,
+  I32EnumAttrCase<"kF32FastF16", 74, "CUBLAS_COMPUTE_32F_FAST_16F">,
+  I32EnumAttrCase<"kF32FastBf16", 75, "CUBLAS_COMPUTE_32F_FAST_16BF">,
   I32EnumAttrCase<"kTf32", 77, "CUBLAS_COMPUTE_32F_FAST_TF32">
 ]>;
+
+def Gpu_FillMode : Gpu_Enum<"FillMode", "a cublasFillMode_t", [
+  I32EnumAttrCase<"kLower", 0, "CUBLAS_FILL_MODE_LOWER">,
+  I32EnumAttrCase<"kUpper", 1, "CUBLAS_FILL_MODE_UPPER">
+]>;
+
+// TableGen takes a negative case for one without a value, so -1 goes by its bits.
+defvar Gpu_MinusOne = 0xFFFFFFFF;
 
 def Gpu_DnnDataType : Gpu_Enum<"DnnDataType", "a cudnnDataType_t", [
   I32EnumAttrCase<"kF32", 0, "CUDNN_DATA_FLOAT">,

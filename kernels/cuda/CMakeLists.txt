@@ -2,10 +2,12 @@ befrt_library(cuda_kernels
   SOURCES compiled_kernels.cc context.cc convolution.cc convolution_graph.cc cuda_device.cc
           cuda_kernels.cc cudnn_api.cc device_buffer.cc driver.cc driver_kernels.cc library.cc
           matmul.cc memory_pool.cc module.cc stream.cc
+          batch_support.cc blas.cc blas_kernels.cc device_array.cc fft.cc fft_kernels.cc
+          memory_kernels.cc solver.cc solver_kernels.cc tensor_kernels.cc turns.cc
   DEPS befrt_runtime befrt_cuda_headers absl::fixed_array ${CMAKE_DL_LIBS})
 
 befrt_test(cudnn_planning SOURCES convolution_graph_test.cc DEPS befrt_cuda_kernels)
-befrt_test(cuda_plans SOURCES plans_test.cc DEPS befrt_cuda_kernels)
+befrt_test(cuda_plans SOURCES dense_libraries_test.cc plans_test.cc DEPS befrt_cuda_kernels)
 if(BEFRT_BUILD_TESTS)
   set(search LD_LIBRARY_PATH=path_list_prepend)
   set_tests_properties(cudnn_planning_test PROPERTIES

@@ -53,6 +53,13 @@ Context::~Context() {
   Clean([release = std::move(release_)]() mutable { release().IgnoreError(); });
 }
 
+absl::Status Context::ExpectOwns(std::string_view what,
+                                 const Context& owner) const {
+  if (owner.handle_ == handle_) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "the %s belongs to another context than the stream", what));
+}
+
 void Context::Retire(Cleanup cleanup) {
   Clean([self = Ref<Context>(*this), cleanup = std::move(cleanup)]() mutable {
     self->Call(BEFRT_CU(cuCtxSynchronize)).IgnoreError();

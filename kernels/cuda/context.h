@@ -59,6 +59,9 @@ class Context final : public Object {
     return result;
   }
 
+  // Fails unless `owner`, the context of a `what`, is this one.
+  absl::Status ExpectOwns(std::string_view what, const Context& owner) const;
+
   // Calls `cleanup` in this context once the work enqueued so far has run, so
   // that programs may drop what the device is still using.
   void Retire(Cleanup cleanup);

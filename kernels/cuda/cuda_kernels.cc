@@ -1,15 +1,25 @@
 #include "kernels/cuda/cuda_kernels.h"
 
 #include "bef/status_macros.h"
+#include "kernels/cuda/blas_kernels.h"
 #include "kernels/cuda/compiled_kernels.h"
 #include "kernels/cuda/cuda_device.h"
 #include "kernels/cuda/driver_kernels.h"
+#include "kernels/cuda/fft_kernels.h"
+#include "kernels/cuda/memory_kernels.h"
+#include "kernels/cuda/solver_kernels.h"
+#include "kernels/cuda/tensor_kernels.h"
 
 namespace befrt {
 
 absl::Status RegisterCudaKernels(KernelRegistry& registry) {
   BEFRT_RETURN_IF_ERROR(cuda::RegisterDriverKernels(registry));
   BEFRT_RETURN_IF_ERROR(cuda::RegisterCompiledKernels(registry));
+  BEFRT_RETURN_IF_ERROR(cuda::RegisterBlasKernels(registry));
+  BEFRT_RETURN_IF_ERROR(cuda::RegisterFftKernels(registry));
+  BEFRT_RETURN_IF_ERROR(cuda::RegisterMemoryKernels(registry));
+  BEFRT_RETURN_IF_ERROR(cuda::RegisterSolverKernels(registry));
+  BEFRT_RETURN_IF_ERROR(cuda::RegisterTensorKernels(registry));
   return registry.AddDevice("cuda", cuda::CudaDevice::Create);
 }
 

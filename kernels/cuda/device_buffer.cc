@@ -55,7 +55,7 @@ Ref<DeviceBuffer> DeviceBuffer::Borrow(Context& context, CUdeviceptr address,
 
 absl::StatusOr<CUdeviceptr> DeviceBuffer::Locate(uint64_t offset, uint64_t size,
                                                  int64_t alignment) const {
-  if (freed_) {
+  if (IsFreed()) {
     return absl::FailedPreconditionError("the buffer has been deallocated");
   }
   if (offset > this->size() || size > this->size() - offset) {
@@ -69,6 +69,14 @@ absl::StatusOr<CUdeviceptr> DeviceBuffer::Locate(uint64_t offset, uint64_t size,
         "a buffer at %#x is not aligned to %d bytes", address(), alignment));
   }
   return address() + offset;
+}
+
+bool DeviceBuffer::IsFreed() const {
+  for (const DeviceBuffer* buffer = this; buffer != nullptr;
+       buffer = dynamic_cast<const DeviceBuffer*>(buffer->parent_.get())) {
+    if (buffer->freed_) return true;
+  }
+  return false;
 }
 
 int64_t AlignmentOf(std::span<const int64_t> offsets) {

@@ -63,6 +63,9 @@ class DeviceBuffer final : public Buffer {
  private:
   friend class MemoryPool;
 
+  // Itself, or the buffer that it is a view of.
+  bool IsFreed() const;
+
   Ref<Object> parent_;
   Owned<CUdeviceptr> memory_;
   bool pooled_ = false;

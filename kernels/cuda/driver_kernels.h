@@ -1,5 +1,5 @@
-// The kernels of tfrt_gpu's devices, contexts, streams, events, memory and
-// modules. Those that may wait for the driver run on the blocking threads.
+// The kernels of tfrt_gpu's devices, contexts, streams, events and modules.
+// Those that may wait for the driver run on the blocking threads.
 #pragma once
 
 #include "absl/status/status.h"

@@ -63,3 +63,8 @@ class EntryPoint<Api, Result(Args...)> {
 #define BEFRT_FIND_FUNCTION(library, function) \
   reinterpret_cast<decltype(&(function))>(     \
       (library).Find(BEFRT_SYMBOL_NAME(function)).value_or(nullptr))
+
+// A case of a switch that gives the names of enumerators.
+#define BEFRT_NAME_CASE(enumerator) \
+  case enumerator:                  \
+    return #enumerator

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "bef/status_macros.h"
+#include "kernels/cuda/device_array.h"
 #include "kernels/cuda/library.h"
 
 #define BEFRT_BLAS_LT(function) BEFRT_ENTRY_POINT(BlasLtApi, function)
@@ -79,21 +80,6 @@ absl::Status Set(cublasLtMatmulPreference_t preference,
                  std::type_identity_t<T> value) {
   return BEFRT_BLAS_LT(cublasLtMatmulPreferenceSetAttribute)(
       preference, attribute, &value, sizeof(T));
-}
-
-absl::StatusOr<int64_t> ElementBytes(cudaDataType_t type) {
-  switch (type) {
-    case CUDA_R_16F:
-    case CUDA_R_16BF:
-      return 2;
-    case CUDA_R_32F:
-      return 4;
-    case CUDA_R_64F:
-      return 8;
-    default:
-      return absl::InvalidArgumentError(
-          "a matrix product takes f16, bf16, f32 or f64");
-  }
 }
 
 // The type of alpha and beta.

@@ -90,6 +90,8 @@ absl::Status Function::AllowAllSharedMemory() const {
 
 absl::Status Function::Launch(const Stream& stream, const LaunchShape& shape,
                               void** arguments) const {
+  BEFRT_RETURN_IF_ERROR(
+      stream.context().ExpectOwns("function", module_->context()));
   const auto& [blocks, threads, shared_bytes] = shape;
   // The driver checks the real limits, but would see these truncated.
   if (std::max(std::ranges::max(blocks), std::ranges::max(threads)) >

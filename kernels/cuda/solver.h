@@ -1,0 +1,64 @@
+// cuSOLVER's dense routines, on column-major matrices:
+// `!tfrt_gpu.solver.handle`.
+//
+// Any thread may use a handle, with any stream of its context. A call checks
+// its operands against their buffers, and enqueues. Every call may block.
+#pragma once
+
+#include <cusolverDn.h>
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "kernels/cuda/batch_support.h"
+#include "kernels/cuda/context.h"
+#include "kernels/cuda/device_array.h"
+#include "kernels/cuda/stream.h"
+#include "kernels/cuda/turns.h"
+#include "runtime/object.h"
+
+namespace befrt::cuda {
+
+// Replaces the `fill` triangle of `a` by its Cholesky factor, and keeps the
+// other. `info` gets a CUDA_R_32I for each matrix: 0, or the order of its first
+// leading minor that is not positive definite.
+struct Cholesky {
+  cublasFillMode_t fill;
+  int32_t n;
+  Matrices a;
+  DeviceArray info;
+};
+
+class Solver final : public Object {
+ public:
+  static constexpr std::string_view kTypeName = "!tfrt_gpu.solver.handle";
+
+  static absl::StatusOr<Ref<Solver>> Create(Context& context);
+
+  Solver(Owned<cusolverDnHandle_t> handle, BatchSupport support,
+         Ref<Event> turn_ended);
+
+  absl::StatusOr<int64_t> CholeskyWorkspaceBytes(const Stream& stream,
+                                                 cublasFillMode_t fill,
+                                                 int32_t n, cudaDataType_t type,
+                                                 int32_t ld);
+  // For one matrix. `workspace` has its type.
+  absl::Status Run(const Stream& stream, const Cholesky& cholesky,
+                   const DeviceArray& workspace);
+  // For `count` matrices, with the stream's workspace.
+  absl::Status RunBatch(Stream& stream, const Cholesky& cholesky,
+                        int32_t count);
+
+ private:
+  absl::Status On(const Stream& stream,
+                  absl::FunctionRef<absl::Status()> enqueue);
+
+  Owned<cusolverDnHandle_t> handle_;
+  BatchSupport support_;
+  Turns turns_;
+};
+
+}  // namespace befrt::cuda
