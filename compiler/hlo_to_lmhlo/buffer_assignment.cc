@@ -103,6 +103,10 @@ void BufferAssignment::FindHomes(mlir::ValueRange results,
 
 void BufferAssignment::Assign(mlir::Operation* op) {
   if (llvm::isa<stablehlo::ReshapeOp>(op)) return;
+  inputs_in_.clear();
+  for (mlir::OpOperand& input : op->getOpOperands()) {
+    inputs_in_[Find(input.get())].push_back(&input);
+  }
   for (mlir::OpResult result : op->getResults()) {
     Storage* storage = Choose(result);
     mlir::OpOperand* updated = UpdatedOperand(result);
@@ -127,11 +131,13 @@ Storage* BufferAssignment::Choose(mlir::OpResult result) {
   if (Storage* home = homes_.lookup(result); home && CanWrite(result, home)) {
     return home;
   }
-  for (mlir::OpOperand& operand : op->getOpOperands()) {
-    if (!MayOverwrite(result, operand)) continue;
-    Storage* input = Find(operand.get());
-    if (input->kind == Kind::kTemporary && CanWrite(result, input))
-      return input;
+  if (auto group = llvm::dyn_cast<fusion::GroupOp>(op)) {
+    for (int64_t i : group.getOverwritable()) {
+      Storage* input = Find(group.getOperand(i));
+      if (input->kind == Kind::kTemporary && CanWrite(result, input)) {
+        return input;
+      }
+    }
   }
   return NewStorage(result, Kind::kTemporary);
 }
@@ -143,13 +149,12 @@ bool BufferAssignment::CanWrite(mlir::OpResult result,
     return false;
   }
   if (storage->last_use != now_) return storage->last_use < now_;
-  auto inputs = llvm::make_filter_range(
-      result.getOwner()->getOpOperands(),
-      [&](mlir::OpOperand& input) { return Find(input.get()) == storage; });
   // If no input lies there, another result of the op does.
-  return !inputs.empty() && llvm::all_of(inputs, [&](mlir::OpOperand& input) {
-    return MayOverwrite(result, input);
-  });
+  auto inputs = inputs_in_.find(storage);
+  return inputs != inputs_in_.end() &&
+         llvm::all_of(inputs->second, [&](mlir::OpOperand* input) {
+           return MayOverwrite(result, *input);
+         });
 }
 
 void BufferAssignment::Place(mlir::Value value, Storage* storage) {

@@ -56,6 +56,9 @@ class BufferAssignment {
   llvm::DenseMap<mlir::Value, Storage*> homes_;
   llvm::DenseMap<mlir::Value, int64_t> last_uses_;
   int64_t now_ = 0;  // the position of the op in hand
+  // The operands of that op, by where they lie.
+  llvm::DenseMap<const Storage*, llvm::SmallVector<mlir::OpOperand*, 1>>
+      inputs_in_;
   int64_t arena_bytes_ = 0;
 };
 

@@ -16,10 +16,7 @@ bool IsTensor(mlir::Type type) { return llvm::isa<mlir::TensorType>(type); }
 // A donation names its result by a position, which flattening moves.
 mlir::LogicalResult RenumberDonations(FuncOp function) {
   llvm::ArrayRef<mlir::Type> results = function.getResultTypes();
-  llvm::SmallVector<int32_t> positions = {0};
-  for (mlir::Type type : results) {
-    positions.push_back(positions.back() + stablehlo::CountTensors(type));
-  }
+  stablehlo::Dims positions = stablehlo::FirstTensors(results);
   mlir::Builder b(function);
   for (auto [i, type] : llvm::enumerate(function.getArgumentTypes())) {
     auto alias = function.getArgAttrOfType<mlir::IntegerAttr>(i, kAliasAttr);

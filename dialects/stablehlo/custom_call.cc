@@ -68,16 +68,24 @@ struct Part {
   int64_t first_tensor = 0;
 };
 
-std::optional<Part> FindPart(mlir::Type whole, DimsRef path) {
-  Part part{whole};
-  for (int64_t index : path) {
-    auto tuple = llvm::dyn_cast<mlir::TupleType>(part.type);
-    if (!tuple || index < 0 || index >= std::ssize(tuple)) return std::nullopt;
-    part.first_tensor += CountTensors(tuple.getTypes().take_front(index));
-    part.type = tuple.getType(index);
+class PartFinder {
+ public:
+  std::optional<Part> Find(mlir::Type whole, DimsRef path) {
+    Part part{whole};
+    for (int64_t index : path) {
+      auto tuple = llvm::dyn_cast<mlir::TupleType>(part.type);
+      if (!tuple || index < 0 || index >= std::ssize(tuple))
+        return std::nullopt;
+      Dims& starts = starts_[tuple];
+      if (starts.empty()) starts = FirstTensors(tuple.getTypes());
+      part = {tuple.getType(index), part.first_tensor + starts[index]};
+    }
+    return part;
   }
-  return part;
-}
+
+ private:
+  llvm::DenseMap<mlir::Type, Dims> starts_;
+};
 
 mlir::LogicalResult CheckConfig(CustomCallOp op) {
   mlir::Attribute config = op.getBackendConfigAttr();
@@ -114,14 +122,15 @@ mlir::FailureOr<Dims> CustomCallOp::findTensorAliases() {
   if (!getOutputOperandAliases()) return aliases;
   mlir::Type operands = mlir::TupleType::get(getContext(), getOperandTypes());
   mlir::Type results = ResultAsOne(*this);
+  PartFinder parts;
   llvm::SmallBitVector taken(CountTensors(operands));
   for (auto alias :
        getOutputOperandAliasesAttr().getAsRange<OutputOperandAliasAttr>()) {
-    std::optional<Part> operand =
-        FindPart(operands,
-                 Join(alias.getOperandIndex(), alias.getOperandTupleIndices()));
+    std::optional<Part> operand = parts.Find(
+        operands,
+        Join(alias.getOperandIndex(), alias.getOperandTupleIndices()));
     std::optional<Part> result =
-        FindPart(results, alias.getOutputTupleIndices());
+        parts.Find(results, alias.getOutputTupleIndices());
     if (!operand || !result) {
       return emitOpError("has no ")
              << (operand ? "result" : "operand") << " for " << alias;

@@ -1,5 +1,7 @@
 #include "dialects/stablehlo/tuples.h"
 
+#include <utility>
+
 namespace befrt::stablehlo {
 
 mlir::LogicalResult GetTupleElementOp::verify() {
@@ -28,6 +30,13 @@ int64_t CountTensors(mlir::TypeRange types) {
         tuple ? CountTensors(tuple.getTypes()) : !llvm::isa<TokenType>(type);
   }
   return count;
+}
+
+Dims FirstTensors(mlir::TypeRange types) {
+  int64_t count = 0;
+  return llvm::map_to_vector(types, [&](mlir::Type type) {
+    return std::exchange(count, count + CountTensors(type));
+  });
 }
 
 bool HasToken(mlir::TypeRange types) {

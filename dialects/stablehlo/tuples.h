@@ -10,6 +10,9 @@ namespace befrt::stablehlo {
 
 int64_t CountTensors(mlir::TypeRange types);
 
+// For each of `types`, the number of tensors before it.
+Dims FirstTensors(mlir::TypeRange types);
+
 bool HasToken(mlir::TypeRange types);
 
 // The tensors of `values`.
