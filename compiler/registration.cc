@@ -20,12 +20,14 @@
 #include "dialects/tfrt_test/tfrt_test.h"
 #include "dialects/ts/ts.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Transforms/Passes.h"
 
 namespace befrt {
 
 void RegisterDialectsAndPasses(mlir::DialectRegistry& registry) {
   registry.insert<mlir::func::FuncDialect>();
+  registry.insert<mlir::gpu::GPUDialect>();  // For tfrt_gpu.streamify.
   registry.insert<chlo::ChloDialect>();
   registry.insert<fusion::FusionDialect>();
   registry.insert<ht::HtDialect>();

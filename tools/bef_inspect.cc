@@ -26,9 +26,13 @@ libraries that they open and the custom calls that plugins must supply.
 
 // The libraries that kernels open, by the start of the kernel's name.
 constexpr std::pair<std::string_view, std::string_view> kLibraries[] = {
-    {"tfrt_gpu.", "CUDA driver"},         {"tfrt_gpu.blas.create", "cuBLAS"},
-    {"tfrt_gpu.blas.matmul", "cuBLASLt"}, {"tfrt_gpu.fft.", "cuFFT"},
-    {"tfrt_gpu.solver.", "cuSOLVER"},     {"tfrt_gpu.dnn.", "cuDNN"},
+    {"tfrt_gpu.", "CUDA driver"},
+    {"tfrt_gpu.blas.create", "cuBLAS"},
+    {"tfrt_gpu.blas.matmul", "cuBLASLt"},
+    {"tfrt_gpu.fft.", "cuFFT"},
+    {"tfrt_gpu.solver.", "cuSOLVER"},
+    {"tfrt_gpu.dnn.", "cuDNN"},
+    {"tfrt_gpu.ccl.", "NCCL"},
 };
 
 using Arrays = flatbuffers::Vector<flatbuffers::Offset<bef::Array>>;

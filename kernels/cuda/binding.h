@@ -18,6 +18,14 @@ Enum Enumerator(LoadContext& context, std::string_view name) {
   return static_cast<Enum>(context.Attribute<int32_t>(name));
 }
 
+// The `platform` attribute may also name ROCm.
+inline absl::Status ExpectCudaPlatform(LoadContext& context) {
+  constexpr int32_t kCuda = 1;
+  return context.Attribute<int32_t>("platform") == kCuda
+             ? absl::OkStatus()
+             : absl::UnimplementedError("the only platform is CUDA");
+}
+
 // For the operands that a kernel takes as a Value.
 template <typename... Allowed>
 absl::Status ExpectTypes(std::span<const std::string_view> types) {

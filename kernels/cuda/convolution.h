@@ -1,5 +1,4 @@
-// Forward convolutions on cuDNN. A plan is made once; any number of threads may
-// run it.
+// Convolutions on cuDNN. A plan is made once; any number of threads may run it.
 #pragma once
 
 #include <cuda.h>
@@ -8,12 +7,16 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "kernels/cuda/context.h"
+#include "kernels/cuda/convolution_engine.h"
 #include "kernels/cuda/convolution_graph.h"
 #include "kernels/cuda/stream.h"
 
@@ -29,32 +32,41 @@ struct Cudnn {
   Owned<cudnnHandle_t> handle;
 };
 
+// Its tensors come in the order of kConvolutionTensorIds.
 class ConvolutionPlan {
  public:
   using Library = Cudnn;
-  // Of the input, the filter and the output.
   using Addresses = std::array<CUdeviceptr, 3>;
 
+  // Without `engine`, the library chooses one.
   static absl::StatusOr<std::unique_ptr<ConvolutionPlan>> Create(
-      std::shared_ptr<Cudnn> library, const Convolution& convolution);
+      std::shared_ptr<Cudnn> library, const Convolution& convolution,
+      const std::optional<Engine>& engine = {});
 
   ~ConvolutionPlan();
 
+  Context& context() const { return library_->handle.context(); }
   // How far the tensors reach from their addresses.
-  const std::array<uint64_t, 3>& bytes() const { return bytes_; }
+  std::span<const uint64_t> bytes() const { return bytes_; }
+  // The number of the tensor that it computes.
+  size_t written() const { return static_cast<size_t>(result_); }
+  uint64_t workspace_bytes() const { return plan_.workspace_bytes; }
 
+  // Runs a plan without an epilogue in the stream's own workspace.
   absl::Status Run(Stream& stream, const Addresses& addresses);
+  absl::Status Run(const Stream& stream, std::span<const CUdeviceptr> addresses,
+                   void* workspace);
 
  private:
-  absl::Status Bind(const std::array<void*, 4>& pointers);
+  absl::Status Bind(std::span<const CUdeviceptr> addresses, void* workspace);
 
   std::shared_ptr<Cudnn> library_;
-  std::array<uint64_t, 3> bytes_{};
-  Descriptor plan_;
-  uint64_t workspace_bytes_ = 0;
+  std::vector<uint64_t> bytes_;
+  Convolution::Result result_{};
+  ExecutionPlan plan_{};
   // The last run's tensors and workspace, kept because a descriptor of them
   // costs an allocation. Guarded by the library's mutex.
-  std::array<void*, 4> pointers_{};
+  std::array<void*, kConvolutionTensorIds.size() + 1> pointers_{};
   Descriptor binding_;
 };
 

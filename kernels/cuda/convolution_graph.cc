@@ -1,159 +1,216 @@
 #include "kernels/cuda/convolution_graph.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "absl/status/status.h"
 #include "bef/status_macros.h"
 
 namespace befrt::cuda {
 namespace {
 
-absl::Status CheckRanks(const Convolution& c) {
-  const size_t spatial = c.strides.size();
-  const auto fits = [&](const Convolution::Tensor& tensor) {
-    return tensor.dims.size() == spatial + 2 &&
-           tensor.strides.size() == spatial + 2;
-  };
-  if (fits(c.input) && fits(c.filter) && fits(c.output) &&
-      c.dilations.size() == spatial && c.padding_low.size() == spatial &&
-      c.padding_high.size() == spatial) {
+// cuDNN has names of its own for the parts of each direction's operation.
+struct OperationNames {
+  cudnnBackendDescriptorType_t type;
+  cudnnBackendAttributeName_t input, filter, output, window, alpha, beta;
+};
+
+#define BEFRT_NAMES(type, prefix, x, w, y)                  \
+  {CUDNN_BACKEND_OPERATION_CONVOLUTION_##type##_DESCRIPTOR, \
+   CUDNN_ATTR_OPERATION_CONVOLUTION_##prefix##_##x,         \
+   CUDNN_ATTR_OPERATION_CONVOLUTION_##prefix##_##w,         \
+   CUDNN_ATTR_OPERATION_CONVOLUTION_##prefix##_##y,         \
+   CUDNN_ATTR_OPERATION_CONVOLUTION_##prefix##_CONV_DESC,   \
+   CUDNN_ATTR_OPERATION_CONVOLUTION_##prefix##_ALPHA,       \
+   CUDNN_ATTR_OPERATION_CONVOLUTION_##prefix##_BETA}
+// By Convolution::Result.
+constexpr OperationNames kOperationNames[] = {
+    BEFRT_NAMES(BACKWARD_DATA, BWD_DATA, DX, W, DY),
+    BEFRT_NAMES(BACKWARD_FILTER, BWD_FILTER, X, DW, DY),
+    BEFRT_NAMES(FORWARD, FORWARD, X, W, Y),
+};
+#undef BEFRT_NAMES
+
+// A factor, which the library wants in the type that it computes in.
+class Factor {
+ public:
+  Factor(cudnnDataType_t compute_type, double value)
+      : is_double_(compute_type == CUDNN_DATA_DOUBLE),
+        wide_(value),
+        narrow_(static_cast<float>(value)) {}
+
+  Descriptor::Attribute As(cudnnBackendAttributeName_t name) const {
+    if (is_double_) return {name, CUDNN_TYPE_DOUBLE, 1, &wide_};
+    return {name, CUDNN_TYPE_FLOAT, 1, &narrow_};
+  }
+
+ private:
+  bool is_double_;
+  double wide_;
+  float narrow_;
+};
+
+class GraphBuilder {
+ public:
+  explicit GraphBuilder(const Convolution& convolution)
+      : convolution_(convolution),
+        output_type_(convolution.output_type.value_or(convolution.type)),
+        compute_type_(convolution.type == CUDNN_DATA_DOUBLE
+                          ? CUDNN_DATA_DOUBLE
+                          : CUDNN_DATA_FLOAT) {}
+
+  absl::StatusOr<Descriptor> Build(cudnnHandle_t handle) {
+    BEFRT_ASSIGN_OR_RETURN(const Descriptor output,
+                           Tensor(kOutput, output_type_, convolution_.output));
+    BEFRT_RETURN_IF_ERROR(
+        convolution_.epilogue
+            ? ConvolveAndFinish(*convolution_.epilogue, output)
+            : Convolve(output));
+    return Descriptor::Build(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR,
+                             {{CUDNN_ATTR_OPERATIONGRAPH_HANDLE, handle},
+                              {CUDNN_ATTR_OPERATIONGRAPH_OPS, operations_}});
+  }
+
+ private:
+  static constexpr int64_t kInput = kConvolutionTensorIds[0];
+  static constexpr int64_t kFilter = kConvolutionTensorIds[1];
+  static constexpr int64_t kOutput = kConvolutionTensorIds[2];
+  static constexpr int64_t kSideInput = kConvolutionTensorIds[3];
+  static constexpr int64_t kBias = kConvolutionTensorIds[4];
+
+  absl::StatusOr<Descriptor> Tensor(int64_t id, cudnnDataType_t type,
+                                    const Convolution::Tensor& tensor,
+                                    bool is_virtual = false) const {
+    return Descriptor::Build(
+        CUDNN_BACKEND_TENSOR_DESCRIPTOR,
+        {{CUDNN_ATTR_TENSOR_DATA_TYPE, type},
+         {CUDNN_ATTR_TENSOR_DIMENSIONS, tensor.dims},
+         {CUDNN_ATTR_TENSOR_STRIDES, tensor.strides},
+         {CUDNN_ATTR_TENSOR_UNIQUE_ID, id},
+         {CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, convolution_.alignment},
+         {CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN, 1, &is_virtual}});
+  }
+
+  // A value between two operations, which never reaches memory.
+  absl::StatusOr<Descriptor> Intermediate() {
+    return Tensor(++intermediate_count_, compute_type_, convolution_.output,
+                  /*is_virtual=*/true);
+  }
+
+  absl::Status Convolve(const Descriptor& output) {
+    const Convolution& c = convolution_;
+    BEFRT_ASSIGN_OR_RETURN(const Descriptor input,
+                           Tensor(kInput, c.type, c.input));
+    BEFRT_ASSIGN_OR_RETURN(const Descriptor filter,
+                           Tensor(kFilter, c.type, c.filter));
+    BEFRT_ASSIGN_OR_RETURN(
+        const Descriptor window,
+        Descriptor::Build(
+            CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR,
+            {{CUDNN_ATTR_CONVOLUTION_COMP_TYPE, compute_type_},
+             {CUDNN_ATTR_CONVOLUTION_CONV_MODE, c.mode},
+             {CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, std::ssize(c.strides)},
+             {CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, c.strides},
+             {CUDNN_ATTR_CONVOLUTION_DILATIONS, c.dilations},
+             {CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, c.padding_low},
+             {CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, c.padding_high}}));
+    const OperationNames& names = kOperationNames[static_cast<int>(c.result)];
+    BEFRT_ASSIGN_OR_RETURN(
+        operations_.emplace_back(),
+        Descriptor::Build(names.type,
+                          {{names.input, input},
+                           {names.filter, filter},
+                           {names.output, output},
+                           {names.window, window},
+                           Factor(compute_type_, 1).As(names.alpha),
+                           Factor(compute_type_, 0).As(names.beta)}));
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(
-      "the convolution's tensors and window differ in their spatial rank");
-}
 
-absl::StatusOr<Descriptor> BuildTensor(const Convolution& convolution,
-                                       const Convolution::Tensor& tensor,
-                                       int64_t id) {
-  return Descriptor::Build(
-      CUDNN_BACKEND_TENSOR_DESCRIPTOR,
-      {{CUDNN_ATTR_TENSOR_DATA_TYPE, convolution.type},
-       {CUDNN_ATTR_TENSOR_DIMENSIONS, tensor.dims},
-       {CUDNN_ATTR_TENSOR_STRIDES, tensor.strides},
-       {CUDNN_ATTR_TENSOR_UNIQUE_ID, id},
-       {CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, convolution.alignment}});
-}
+  // y = mode(x_scale * x, b_scale * b), where a unary mode has no `b`.
+  absl::Status Pointwise(cudnnPointwiseMode_t mode, const Descriptor& x,
+                         const Descriptor& b, const Descriptor& y,
+                         double x_scale = 1, double b_scale = 1) {
+    BEFRT_ASSIGN_OR_RETURN(
+        const Descriptor function,
+        Descriptor::Build(CUDNN_BACKEND_POINTWISE_DESCRIPTOR,
+                          {{CUDNN_ATTR_POINTWISE_MODE, mode},
+                           {CUDNN_ATTR_POINTWISE_MATH_PREC, compute_type_}}));
+    BEFRT_ASSIGN_OR_RETURN(
+        operations_.emplace_back(),
+        Descriptor::Build(
+            CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR,
+            {{CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR, function},
+             {CUDNN_ATTR_OPERATION_POINTWISE_XDESC, x},
+             {CUDNN_ATTR_OPERATION_POINTWISE_BDESC, b},
+             {CUDNN_ATTR_OPERATION_POINTWISE_YDESC, y},
+             Factor(compute_type_, x_scale)
+                 .As(CUDNN_ATTR_OPERATION_POINTWISE_ALPHA1),
+             Factor(compute_type_, b_scale)
+                 .As(CUDNN_ATTR_OPERATION_POINTWISE_ALPHA2)}));
+    return absl::OkStatus();
+  }
 
-absl::StatusOr<Descriptor> BuildGraph(const Convolution& convolution,
-                                      const PlanTarget& target) {
-  const auto [x_id, w_id, y_id] = kConvolutionTensorIds;
-  BEFRT_ASSIGN_OR_RETURN(const Descriptor x,
-                         BuildTensor(convolution, convolution.input, x_id));
-  BEFRT_ASSIGN_OR_RETURN(const Descriptor w,
-                         BuildTensor(convolution, convolution.filter, w_id));
-  BEFRT_ASSIGN_OR_RETURN(const Descriptor y,
-                         BuildTensor(convolution, convolution.output, y_id));
+  // Only this order of operations has precompiled engines.
+  absl::Status ConvolveAndFinish(const Convolution::Epilogue& epilogue,
+                                 const Descriptor& output) {
+    BEFRT_ASSIGN_OR_RETURN(const Descriptor convolved, Intermediate());
+    BEFRT_RETURN_IF_ERROR(Convolve(convolved));
 
-  const bool is_double = convolution.type == CUDNN_DATA_DOUBLE;
-  BEFRT_ASSIGN_OR_RETURN(
-      const Descriptor window,
-      Descriptor::Build(
-          CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR,
-          {{CUDNN_ATTR_CONVOLUTION_COMP_TYPE,
-            is_double ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT},
-           {CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_CROSS_CORRELATION},
-           {CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS,
-            std::ssize(convolution.strides)},
-           {CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, convolution.strides},
-           {CUDNN_ATTR_CONVOLUTION_DILATIONS, convolution.dilations},
-           {CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, convolution.padding_low},
-           {CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, convolution.padding_high}}));
+    BEFRT_ASSIGN_OR_RETURN(
+        const Descriptor side_input,
+        Tensor(kSideInput, output_type_, convolution_.output));
+    BEFRT_ASSIGN_OR_RETURN(const Descriptor sum, Intermediate());
+    BEFRT_RETURN_IF_ERROR(Pointwise(CUDNN_POINTWISE_ADD, convolved, side_input,
+                                    sum, epilogue.scale, epilogue.side_scale));
 
-  static constexpr float kFloats[] = {0, 1};
-  static constexpr double kDoubles[] = {0, 1};
-  const auto scale = [&](cudnnBackendAttributeName_t name, int value) {
-    return is_double ? Descriptor::Attribute(name, CUDNN_TYPE_DOUBLE, 1,
-                                             &kDoubles[value])
-                     : Descriptor::Attribute(name, CUDNN_TYPE_FLOAT, 1,
-                                             &kFloats[value]);
-  };
-  BEFRT_ASSIGN_OR_RETURN(
-      const Descriptor operation,
-      Descriptor::Build(
-          CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
-          {{CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, x},
-           {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W, w},
-           {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, y},
-           {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC, window},
-           scale(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, 1),
-           scale(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, 0)}));
-  return Descriptor::Build(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR,
-                           {{CUDNN_ATTR_OPERATIONGRAPH_HANDLE, target.handle},
-                            {CUDNN_ATTR_OPERATIONGRAPH_OPS, operation}});
-}
+    BEFRT_ASSIGN_OR_RETURN(const Descriptor bias,
+                           Tensor(kBias, epilogue.bias_type, epilogue.bias));
+    if (!epilogue.relu)
+      return Pointwise(CUDNN_POINTWISE_ADD, sum, bias, output);
+    BEFRT_ASSIGN_OR_RETURN(const Descriptor biased, Intermediate());
+    BEFRT_RETURN_IF_ERROR(Pointwise(CUDNN_POINTWISE_ADD, sum, bias, biased));
+    return Pointwise(CUDNN_POINTWISE_RELU_FWD, biased, {}, output);
+  }
 
-absl::StatusOr<bool> IsExactEnough(const Descriptor& config,
-                                   const Convolution& convolution) {
-  BEFRT_ASSIGN_OR_RETURN(
-      const auto engines,
-      config.GetDescriptors(CUDNN_ATTR_ENGINECFG_ENGINE,
-                            CUDNN_BACKEND_ENGINE_DESCRIPTOR));
-  if (engines.empty()) return false;
-  BEFRT_ASSIGN_OR_RETURN(
-      const auto notes,
-      engines.front().Get<cudnnBackendNumericalNote_t>(
-          CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
-          CUDNN_NUMERICAL_NOTE_TYPE_COUNT));
-  return std::ranges::none_of(notes, [&](cudnnBackendNumericalNote_t note) {
-    switch (note) {
-      case CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS:
-      case CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION:
-      case CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC:
-        return true;
-      case CUDNN_NUMERICAL_NOTE_TENSOR_CORE:  // For f32, that means TF32.
-        return convolution.type == CUDNN_DATA_FLOAT && !convolution.allow_tf32;
-      default:
-        return false;
-    }
-  });
-}
+  const Convolution& convolution_;
+  const cudnnDataType_t output_type_;
+  const cudnnDataType_t compute_type_;
+  int64_t intermediate_count_ = 0;
+  std::vector<Descriptor> operations_;
+};
 
-absl::StatusOr<ExecutionPlan> BuildPlan(const Descriptor& config,
-                                        const PlanTarget& target) {
-  BEFRT_ASSIGN_OR_RETURN(
-      Descriptor plan,
-      Descriptor::Build(
-          CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR,
-          {{CUDNN_ATTR_EXECUTION_PLAN_HANDLE, target.handle},
-           {CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, target.device_properties},
-           {CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config}}));
-  BEFRT_ASSIGN_OR_RETURN(
-      const auto workspace,
-      plan.Get<int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE,
-                        CUDNN_TYPE_INT64));
-  return ExecutionPlan{std::move(plan), static_cast<uint64_t>(workspace.at(0))};
+// The library lets a bias along another axis through.
+bool HasOneValuePerChannel(const Convolution::Tensor& bias,
+                           const Convolution::Tensor& output) {
+  std::vector<int64_t> dims(output.dims.size(), 1);
+  dims[1] = output.dims[1];
+  return bias.dims == dims;
 }
 
 }  // namespace
 
-absl::StatusOr<ExecutionPlan> PlanConvolution(const Convolution& convolution,
-                                              const PlanTarget& target,
-                                              uint64_t workspace_limit) {
-  BEFRT_RETURN_IF_ERROR(CheckRanks(convolution));
-  BEFRT_ASSIGN_OR_RETURN(const Descriptor graph,
-                         BuildGraph(convolution, target));
-  for (const auto mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
-    // A heuristic or an engine that fails has only declined: try the next.
-    const absl::StatusOr<Descriptor> heuristic = Descriptor::Build(
-        CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR,
-        {{CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph},
-         {CUDNN_ATTR_ENGINEHEUR_MODE, mode},
-         {CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, target.device_properties}});
-    if (!heuristic.ok()) continue;
-    const auto best_first = heuristic->GetDescriptors(
-        CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
-    if (!best_first.ok()) continue;
-    for (const Descriptor& config : *best_first) {
-      BEFRT_ASSIGN_OR_RETURN(const bool exact_enough,
-                             IsExactEnough(config, convolution));
-      if (!exact_enough) continue;
-      absl::StatusOr<ExecutionPlan> plan = BuildPlan(config, target);
-      if (plan.ok() && plan->workspace_bytes <= workspace_limit) return plan;
-    }
+absl::Status Convolution::CheckShapes() const {
+  const size_t spatial = strides.size();
+  const auto fits = [&](const Tensor& tensor) {
+    return tensor.dims.size() == spatial + 2 &&
+           tensor.strides.size() == spatial + 2;
+  };
+  if (!fits(input) || !fits(filter) || !fits(output) ||
+      (epilogue && !fits(epilogue->bias)) || dilations.size() != spatial ||
+      padding_low.size() != spatial || padding_high.size() != spatial) {
+    return absl::InvalidArgumentError(
+        "the convolution's tensors and window differ in their spatial rank");
   }
-  return absl::UnimplementedError("cuDNN has no engine for this convolution");
+  if (epilogue && !HasOneValuePerChannel(epilogue->bias, output)) {
+    return absl::InvalidArgumentError(
+        "the bias must have the dimensions [1, output channels, 1, ...]");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Descriptor> BuildGraph(const Convolution& convolution,
+                                      cudnnHandle_t handle) {
+  BEFRT_RETURN_IF_ERROR(convolution.CheckShapes());
+  return GraphBuilder(convolution).Build(handle);
 }
 
 }  // namespace befrt::cuda

@@ -2,8 +2,10 @@
 
 #include "bef/status_macros.h"
 #include "kernels/cuda/blas_kernels.h"
+#include "kernels/cuda/ccl_kernels.h"
 #include "kernels/cuda/compiled_kernels.h"
 #include "kernels/cuda/cuda_device.h"
+#include "kernels/cuda/dnn_kernels.h"
 #include "kernels/cuda/driver_kernels.h"
 #include "kernels/cuda/fft_kernels.h"
 #include "kernels/cuda/memory_kernels.h"
@@ -20,6 +22,8 @@ absl::Status RegisterCudaKernels(KernelRegistry& registry) {
   BEFRT_RETURN_IF_ERROR(cuda::RegisterMemoryKernels(registry));
   BEFRT_RETURN_IF_ERROR(cuda::RegisterSolverKernels(registry));
   BEFRT_RETURN_IF_ERROR(cuda::RegisterTensorKernels(registry));
+  BEFRT_RETURN_IF_ERROR(cuda::RegisterDnnKernels(registry));
+  BEFRT_RETURN_IF_ERROR(cuda::RegisterCclKernels(registry));
   return registry.AddDevice("cuda", cuda::CudaDevice::Create);
 }
 

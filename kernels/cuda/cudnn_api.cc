@@ -46,12 +46,6 @@ struct Descriptor::Node {
   std::vector<std::shared_ptr<Node>> dependencies;
 };
 
-Descriptor::Attribute::Attribute(Name name, const Descriptor& value)
-    : Attribute(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, value.node_ != nullptr,
-                value.node_ ? &value.node_->handle : nullptr) {
-  child_ = value.node_;
-}
-
 cudnnBackendDescriptor_t Descriptor::get() const { return node_->handle; }
 
 absl::StatusOr<Descriptor> Descriptor::Create(
@@ -68,16 +62,26 @@ absl::StatusOr<Descriptor> Descriptor::Build(
     std::initializer_list<Attribute> attributes) {
   BEFRT_ASSIGN_OR_RETURN(Descriptor descriptor, Create(type));
   for (const Attribute& attribute : attributes) {
-    if (attribute.count_ == 0) continue;
-    BEFRT_RETURN_IF_ERROR(BEFRT_CUDNN(cudnnBackendSetAttribute)(
-        descriptor.get(), attribute.name_, attribute.type_, attribute.count_,
-        attribute.values_));
-    if (attribute.child_) {
-      descriptor.node_->dependencies.push_back(attribute.child_);
-    }
+    BEFRT_RETURN_IF_ERROR(descriptor.Set(attribute));
   }
   BEFRT_RETURN_IF_ERROR(BEFRT_CUDNN(cudnnBackendFinalize)(descriptor.get()));
   return descriptor;
+}
+
+absl::Status Descriptor::Set(const Attribute& attribute) {
+  if (attribute.count_ == 0) return absl::OkStatus();
+  const void* values = attribute.values_;
+  std::vector<cudnnBackendDescriptor_t> handles;
+  if (attribute.type_ == CUDNN_TYPE_BACKEND_DESCRIPTOR) {
+    for (const Descriptor& child :
+         std::span(static_cast<const Descriptor*>(values), attribute.count_)) {
+      handles.push_back(child.get());
+      node_->dependencies.push_back(child.node_);
+    }
+    values = static_cast<const void*>(handles.data());
+  }
+  return BEFRT_CUDNN(cudnnBackendSetAttribute)(
+      get(), attribute.name_, attribute.type_, attribute.count_, values);
 }
 
 absl::StatusOr<int64_t> Descriptor::Read(cudnnBackendAttributeName_t name,

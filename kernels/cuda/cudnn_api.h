@@ -61,6 +61,7 @@ class Descriptor {
   struct Node;
 
   static absl::StatusOr<Descriptor> Create(cudnnBackendDescriptorType_t type);
+  absl::Status Set(const Attribute& attribute);
   absl::StatusOr<int64_t> Read(cudnnBackendAttributeName_t name,
                                cudnnBackendAttributeType_t type, int64_t limit,
                                void* values) const;
@@ -91,9 +92,15 @@ class Descriptor::Attribute {
       : Attribute(name, CUDNN_TYPE_CONVOLUTION_MODE, 1, &value) {}
   Attribute(Name name, const cudnnBackendHeurMode_t& value)
       : Attribute(name, CUDNN_TYPE_HEUR_MODE, 1, &value) {}
+  Attribute(Name name, const cudnnPointwiseMode_t& value)
+      : Attribute(name, CUDNN_TYPE_POINTWISE_MODE, 1, &value) {}
   Attribute(Name name, const cudnnHandle_t& value)
       : Attribute(name, CUDNN_TYPE_HANDLE, value != nullptr, &value) {}
-  Attribute(Name name, const Descriptor& value);
+  Attribute(Name name, const Descriptor& value)
+      : Attribute(name, std::span(&value, value.node_ ? 1 : 0)) {}
+  Attribute(Name name, std::span<const Descriptor> values)
+      : Attribute(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, values.size(),
+                  values.data()) {}
 
  private:
   friend class Descriptor;
@@ -102,7 +109,6 @@ class Descriptor::Attribute {
   cudnnBackendAttributeType_t type_;
   int64_t count_;
   const void* values_;
-  std::shared_ptr<Node> child_;
 };
 
 }  // namespace befrt::cuda

@@ -27,22 +27,13 @@ namespace {
 
 class GetDevice {
  public:
-  explicit GetDevice(LoadContext& context)
-      : platform_(context.Attribute<int32_t>("platform")) {}
-
   absl::Status Prepare(LoadContext& context) const {
-    constexpr int32_t kCuda = 1;
-    return platform_ == kCuda
-               ? absl::OkStatus()
-               : absl::UnimplementedError("the only platform is CUDA");
+    return ExpectCudaPlatform(context);
   }
 
   void operator()(Runtime& runtime, int32_t ordinal, Promise<Gpu> gpu) const {
     SetBlocking(runtime, std::move(gpu), [=] { return Gpu::Get(ordinal); });
   }
-
- private:
-  int32_t platform_;
 };
 
 template <auto kMake>

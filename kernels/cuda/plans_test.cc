@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -42,10 +43,13 @@ class PlanTest : public ::testing::Test {
     return values;
   }
 
-  // Each array starts `offset` bytes into an allocation that ends with it.
+  // Each array starts `offset` bytes into an allocation that ends with it. The
+  // plan writes the one numbered `out`.
   template <typename Plan, typename T>
   std::vector<T> Run(Plan& plan, const std::vector<T>& first,
-                     const std::vector<T>& second, int64_t offset = 0) {
+                     const std::vector<T>& second, int64_t offset = 0,
+                     int out = 2) {
+    const int lhs = out == 0 ? 1 : 0, rhs = out == 2 ? 1 : 2;
     std::array<Ref<DeviceBuffer>, 3> buffers;
     typename Plan::Addresses addresses;
     for (int i = 0; i < 3; ++i) {
@@ -53,14 +57,15 @@ class PlanTest : public ::testing::Test {
           DeviceBuffer::Allocate(context(), offset + plan.bytes()[i]).value();
       addresses[i] = buffers[i]->address() + offset;
     }
-    std::vector<T> result(plan.bytes()[2] / sizeof(T));
+    std::vector<T> result(plan.bytes()[out] / sizeof(T));
     for (const absl::Status& status :
-         {stream_->Copy(addresses[0], AsAddress(first.data()), plan.bytes()[0]),
-          stream_->Copy(addresses[1], AsAddress(second.data()),
-                        plan.bytes()[1]),
+         {stream_->Copy(addresses[lhs], AsAddress(first.data()),
+                        plan.bytes()[lhs]),
+          stream_->Copy(addresses[rhs], AsAddress(second.data()),
+                        plan.bytes()[rhs]),
           plan.Run(*stream_, addresses),
-          stream_->Copy(AsAddress(result.data()), addresses[2],
-                        plan.bytes()[2]),
+          stream_->Copy(AsAddress(result.data()), addresses[out],
+                        plan.bytes()[out]),
           stream_->Synchronize()}) {
       EXPECT_EQ(status, absl::OkStatus());
     }
@@ -217,6 +222,53 @@ TEST_F(PlanTest, ConvolvesOnTensorCores) {
   // An engine may transform its operands; the right sums are whole numbers.
   EXPECT_THAT(Run(**plan, input, filter),
               testing::Pointwise(testing::FloatNear(0.49), expected));
+}
+
+// A convolution is linear in x and in w, so for any dy its gradients satisfy
+// <y, dy> = <x, dx> = <w, dw>.
+TEST_F(PlanTest, GradientsAreAdjointToTheConvolution) {
+  const auto library = Cudnn::Create(context()).value();
+  const auto between = [&](int64_t low, int64_t high) {
+    return std::uniform_int_distribution(low, high)(random_);
+  };
+  const auto packed = [](int64_t n, int64_t c, int64_t h, int64_t w) {
+    return Convolution::Tensor{{n, c, h, w}, {c * h * w, h * w, w, 1}};
+  };
+  const auto dot = [](const auto& a, const auto& b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  };
+  for (int trial = 0; trial < 40; ++trial) {
+    const int64_t groups = between(1, 3), channels = between(1, 3);
+    const int64_t filters = groups * between(1, 3), batch = between(1, 2);
+    const int64_t stride = between(1, 3), dilation = between(1, 2);
+    const int64_t padding = between(0, 2);
+    Convolution convolution = {
+        .type = CUDNN_DATA_DOUBLE,
+        .allow_tf32 = false,
+        .input = packed(batch, groups * channels, 5, 7),
+        .filter = packed(filters, channels, 2, 3),
+        .output = packed(batch, filters, (3 + 2 * padding) / stride + 1,
+                         7 - 2 * dilation),
+        .strides = {stride, 1},
+        .dilations = {1, dilation},
+        .padding_low = {padding, 0},
+        .padding_high = {padding, 0},
+        .alignment = 16,
+        .mode = trial % 2 == 0 ? CUDNN_CONVOLUTION : CUDNN_CROSS_CORRELATION};
+    const auto plan = [&](Convolution::Result result) {
+      convolution.result = result;
+      return ConvolutionPlan::Create(library, convolution, Engine{0}).value();
+    };
+    const auto forward = plan(Convolution::Result::kOutput);
+    const auto x = Random<double>(forward->bytes()[0]),
+               w = Random<double>(forward->bytes()[1]),
+               dy = Random<double>(forward->bytes()[2]);
+    const double expected = dot(Run(*forward, x, w), dy);
+    EXPECT_EQ(dot(x, Run(*plan(Convolution::Result::kInput), w, dy, 0, 0)),
+              expected);
+    EXPECT_EQ(dot(w, Run(*plan(Convolution::Result::kFilter), x, dy, 0, 1)),
+              expected);
+  }
 }
 
 TEST_F(PlanTest, ConvolvesAgainAtNewAddresses) {

@@ -32,6 +32,8 @@ const Settings& GetSettings() {
           ReadNumber("BEFRT_FAKE_GPU_DRIVER_VERSION", CUDA_VERSION),
       // Less than an H100 has, because the host's memory stands in for it.
       .memory_bytes = ReadNumber("BEFRT_FAKE_GPU_MEMORY", uint64_t{16} << 30),
+      .peer_timeout =
+          std::chrono::seconds(ReadNumber("BEFRT_FAKE_GPU_PEER_SECONDS", 30)),
   };
   return settings;
 }

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 
 namespace befrt::fake_gpu {
@@ -21,6 +22,8 @@ struct Settings {
   int device_count;
   int driver_version;
   uint64_t memory_bytes;
+  // How long NCCL waits for a rank before it reports a deadlock.
+  std::chrono::seconds peer_timeout;
 };
 
 // Reads the environment once. A malformed value ends the process.

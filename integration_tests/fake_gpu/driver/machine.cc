@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "integration_tests/fake_gpu/device/settings.h"
@@ -92,7 +93,16 @@ const Stream& GetStream(CUstream stream) {
   return found;
 }
 
+std::vector<CUstream>& HeldStreams() {
+  // Never destroyed, for the same reason as the contexts.
+  thread_local auto* streams = new std::vector<CUstream>;
+  return *streams;
+}
+
 void Enqueue(CUstream stream, Work work) {
+  Require(std::ranges::count(HeldStreams(), stream) == 0,
+          CUDA_ERROR_NOT_PERMITTED,
+          "%s would overtake the open NCCL group on its stream", work.name);
   GetMachine().scheduler.Enqueue(GetStream(stream).timeline, std::move(work));
 }
 

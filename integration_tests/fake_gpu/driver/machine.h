@@ -76,6 +76,8 @@ void CheckOwnerIsCurrent(CUcontext owner, std::string_view what);
 
 // A live stream of the current context, and not stream 0.
 const Stream& GetStream(CUstream stream);
+// The streams that the calling thread has named in an open NCCL group.
+std::vector<CUstream>& HeldStreams();
 // The one way for work to reach a stream.
 void Enqueue(CUstream stream, Work work);
 

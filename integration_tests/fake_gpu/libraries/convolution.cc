@@ -3,9 +3,12 @@
 #include <cudnn_graph.h>
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "integration_tests/fake_gpu/device/failure.h"
+#include "integration_tests/fake_gpu/device/small_float.h"
 #include "integration_tests/fake_gpu/libraries/matrix_product.h"
 
 namespace befrt::fake_gpu {
@@ -54,9 +57,36 @@ int64_t InputPixel(const Convolution& convolution, int64_t pixel, int64_t tap) {
   return input;
 }
 
+// What to store in `target`, given the sums for it.
+template <typename T>
+std::vector<T> Blend(const Convolution& convolution, std::vector<T> sums,
+                     const StridedArray& target, WorkMemory& memory) {
+  for (T& value : sums) value *= static_cast<T>(convolution.alpha);
+  if (convolution.beta != 0) {
+    const std::vector<T> old = target.Load<T>(memory);
+    for (size_t i = 0; i < old.size(); ++i)
+      sums[i] += static_cast<T>(convolution.beta) * old[i];
+  }
+  return sums;
+}
+
+template <typename T>
+void Apply(const Convolution::Step& step, int64_t index, int64_t groups,
+           std::vector<T>& image, WorkMemory& memory) {
+  for (T& value : image) value *= static_cast<T>(step.scale);
+  if (!step.addend) {
+    for (T& value : image) value = std::fmax(value, T{0});
+  } else if (step.addend_scale != 0) {
+    const std::vector<T> addend =
+        Image(*step.addend, index, groups).Load<T>(memory);
+    for (size_t i = 0; i < image.size(); ++i)
+      image[i] += static_cast<T>(step.addend_scale) * addend[i];
+  }
+}
+
 // Lays out each image's windows as the rows of a matrix, and multiplies.
 template <typename T>
-void RunIn(const Convolution& convolution, WorkMemory& memory) {
+void RunForward(const Convolution& convolution, WorkMemory& memory) {
   const StridedArray& w = convolution.w;
   const int64_t channels = w.axes[1].size;
   const int64_t groups = convolution.x.axes[1].size / channels;
@@ -85,18 +115,60 @@ void RunIn(const Convolution& convolution, WorkMemory& memory) {
         }
       }
     }
-    std::vector<T> result =
-        Multiply({groups, pixels, filters.size, taps * channels},
-                 std::move(windows), weights, convolution.use_tf32);
     const StridedArray y = Image(convolution.y, index, groups);
-    for (T& value : result) value *= static_cast<T>(convolution.alpha);
-    if (convolution.beta != 0) {
-      const std::vector<T> old = y.Load<T>(memory);
-      for (size_t i = 0; i < old.size(); ++i)
-        result[i] += static_cast<T>(convolution.beta) * old[i];
-    }
+    std::vector<T> result =
+        Blend(convolution,
+              Multiply({groups, pixels, filters.size, taps * channels},
+                       std::move(windows), weights, convolution.use_tf32),
+              y, memory);
+    for (const Convolution::Step& step : convolution.epilogue)
+      Apply(step, index, groups, result, memory);
     y.Store(memory, result);
   }
+}
+
+// Each product of the forward convolution adds one term to a gradient.
+template <typename T>
+void RunBackward(const Convolution& convolution, WorkMemory& memory) {
+  const auto& [x, w, y] = std::tie(convolution.x, convolution.w, convolution.y);
+  const auto load = [&](const StridedArray& array) {
+    std::vector<T> values = array.Load<T>(memory);
+    if (convolution.use_tf32 && array.element == Element::kF32)
+      std::ranges::transform(values, values.begin(), RoundToTf32);
+    return values;
+  };
+  const bool of_x = convolution.result == Convolution::Result::kX;
+  const StridedArray& target = of_x ? x : w;
+  const std::vector<T> dy = load(y), other = load(of_x ? w : x);
+  std::vector<T> sums(target.ElementCount());
+
+  const int64_t channels = w.axes[1].size, filters = w.axes[0].size;
+  const int64_t filters_in_group = filters / (x.axes[1].size / channels);
+  const int64_t taps = SpatialVolume(w), pixels = SpatialVolume(y);
+  for (int64_t at_y = 0; at_y < std::ssize(dy); ++at_y) {
+    const int64_t image = at_y / pixels / filters;
+    const int64_t filter = at_y / pixels % filters;
+    const int64_t first_plane =
+        image * x.axes[1].size + filter / filters_in_group * channels;
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      const int64_t input =
+          InputPixel(convolution, at_y % pixels,
+                     convolution.flips_window ? taps - 1 - tap : tap);
+      for (int64_t channel = 0; channel < channels && input >= 0; ++channel) {
+        const int64_t at_x = (first_plane + channel) * SpatialVolume(x) + input;
+        const int64_t at_w = (filter * channels + channel) * taps + tap;
+        sums[of_x ? at_x : at_w] += dy[at_y] * other[of_x ? at_w : at_x];
+      }
+    }
+  }
+  target.Store(memory, Blend(convolution, std::move(sums), target, memory));
+}
+
+template <typename T>
+void RunIn(const Convolution& convolution, WorkMemory& memory) {
+  convolution.result == Convolution::Result::kY
+      ? RunForward<T>(convolution, memory)
+      : RunBackward<T>(convolution, memory);
 }
 
 }  // namespace
@@ -122,6 +194,18 @@ void ConvolutionShape::Check() const {
             "dimension %d of y must be %d, not %d", axis, slack / stride + 1,
             y[axis]);
   }
+}
+
+void Convolution::CheckOverlaps() const {
+  const StridedArray& target =
+      result == Result::kY ? y : (result == Result::kX ? x : w);
+  bool overlaps = target.OverlapsItself();
+  for (const StridedArray* operand : {&x, &w, &y})
+    overlaps |= operand != &target && target.Overlaps(*operand);
+  for (const Step& step : epilogue)
+    overlaps |= step.addend && *step.addend != y && y.Overlaps(*step.addend);
+  Require(!overlaps, CUDNN_STATUS_BAD_PARAM,
+          "the result overlaps itself or an operand");
 }
 
 void Convolution::Run(WorkMemory& memory) const {

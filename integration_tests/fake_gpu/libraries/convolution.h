@@ -1,8 +1,10 @@
-// A forward convolution as cuDNN describes it: its rules and its result.
+// A convolution or its gradient as cuDNN describes it: its rules and its
+// result.
 
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "integration_tests/fake_gpu/device/work_memory.h"
@@ -27,15 +29,29 @@ struct ConvolutionShape {
   std::vector<WindowAxis> window;
 };
 
-// y = alpha * (x convolved with w) + beta * y
+// y = alpha * (x convolved with w) + beta * y, or the same for the gradient of
+// x or of w, where y holds its own gradient.
 struct Convolution {
+  enum class Result { kY, kX, kW };
+
+  // y = scale * y + addend_scale * addend, which is not read if its scale is 0.
+  // Without an addend, y = max(scale * y, 0).
+  struct Step {
+    double scale, addend_scale;
+    std::optional<StridedArray> addend;
+  };
+
+  void CheckOverlaps() const;
   void Run(WorkMemory& memory) const;
 
+  Result result;
   StridedArray x, w, y;
   std::vector<WindowAxis> window;
   bool flips_window;
   bool use_tf32;
   double alpha, beta;
+  // Applied before y is rounded to its type.
+  std::vector<Step> epilogue;
 };
 
 }  // namespace befrt::fake_gpu

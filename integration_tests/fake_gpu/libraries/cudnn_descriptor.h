@@ -1,5 +1,6 @@
 // cuDNN's backend descriptors as typed bags of attributes. What the attributes
-// mean is the business of cudnn_planning.h. All of it runs inside a Call().
+// mean is the business of cudnn_operations.h and cudnn_planning.h. All of it
+// runs inside a Call().
 
 #pragma once
 

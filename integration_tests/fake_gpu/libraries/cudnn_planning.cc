@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "integration_tests/fake_gpu/libraries/convolution.h"
+#include "integration_tests/fake_gpu/libraries/cudnn_operations.h"
 #include "integration_tests/fake_gpu/libraries/library_call.h"
 
 namespace befrt::fake_gpu {
@@ -14,167 +14,56 @@ constexpr auto kBadParam = CUDNN_STATUS_BAD_PARAM;
 constexpr int64_t kHeuristicCountEstimate = 8;
 constexpr uint64_t kWorkspaceAlignment = 16;
 
-enum class Engine : int64_t { kTensorCore, kPlain, kFallback };
+// As in the real library, engine 0 runs whatever any engine runs, and has no
+// knobs and no workspace. The others have one knob, the tile size.
+enum class Engine : int64_t { kFallback, kPlain, kTensorCore };
+constexpr int64_t kTileSizes = 4;
 
-std::optional<Element> ElementOf(cudnnDataType_t type) {
-  switch (type) {
-    case CUDNN_DATA_HALF:
-      return Element::kF16;
-    case CUDNN_DATA_BFLOAT16:
-      return Element::kBf16;
-    case CUDNN_DATA_FLOAT:
-      return Element::kF32;
-    case CUDNN_DATA_DOUBLE:
-      return Element::kF64;
-    default:
-      return std::nullopt;
+// Best first.
+std::vector<Engine> Engines(const Graph& graph) {
+  const std::optional<Element> element = graph.y.element;
+  const bool is_f64 = element == Element::kF64;
+  int64_t alignment = INT64_MAX;
+  for (const Tensor& tensor : graph.Operands()) {
+    if (!element || tensor.element != element || tensor.is_virtual) return {};
+    alignment = std::min(alignment, tensor.alignment);
   }
+  if (graph.convolution.window.compute_type !=
+      (is_f64 ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT)) {
+    return {};
+  }
+  if (alignment < 4) return {Engine::kFallback};
+  if (is_f64) return {Engine::kPlain, Engine::kFallback};
+  return {Engine::kTensorCore, Engine::kPlain, Engine::kFallback};
 }
 
-struct Tensor {
-  explicit Tensor(const Descriptor& descriptor)
-      : id(descriptor.Get<int64_t>(CUDNN_ATTR_TENSOR_UNIQUE_ID)),
-        alignment(descriptor.Get<int64_t>(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT)),
-        element(ElementOf(
-            descriptor.Get<cudnnDataType_t>(CUDNN_ATTR_TENSOR_DATA_TYPE))),
-        sizes(descriptor.GetAll<int64_t>(CUDNN_ATTR_TENSOR_DIMENSIONS)),
-        strides(descriptor.GetAll<int64_t>(CUDNN_ATTR_TENSOR_STRIDES)),
-        is_virtual(descriptor.Has(CUDNN_ATTR_TENSOR_IS_VIRTUAL) &&
-                   descriptor.Get<char>(CUDNN_ATTR_TENSOR_IS_VIRTUAL) != 0) {}
-
-  void Check() const {
-    Require(sizes.size() == strides.size(), kBadParam,
-            "there are %d dimensions but %d strides", sizes.size(),
-            strides.size());
-    Require(std::ranges::min(sizes) > 0 && std::ranges::min(strides) > 0,
-            kBadParam, "dimensions and strides must be positive");
-    Require(
-        alignment > 0 && (!element || alignment % ElementBytes(*element) == 0),
-        kBadParam, "the alignment %d is not a multiple of the element size",
-        alignment);
-  }
-
-  StridedArray At(uint64_t address) const {
-    StridedArray array = {address, *element, {}};
-    for (size_t i = 0; i < sizes.size(); ++i)
-      array.axes.push_back({sizes[i], strides[i]});
-    return array;
-  }
-
-  int64_t id;
-  int64_t alignment;
-  std::optional<Element> element;
-  std::vector<int64_t> sizes;
-  std::vector<int64_t> strides;
-  bool is_virtual;
-};
-
-struct Window {
-  explicit Window(const Descriptor& descriptor)
-      : compute_type(
-            descriptor.Get<cudnnDataType_t>(CUDNN_ATTR_CONVOLUTION_COMP_TYPE)),
-        flips(descriptor.Get<cudnnConvolutionMode_t>(
-                  CUDNN_ATTR_CONVOLUTION_CONV_MODE) == CUDNN_CONVOLUTION) {
-    const auto rank =
-        descriptor.Get<int64_t>(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS);
-    const auto read = [&](Descriptor::Attribute attribute, const char* name,
-                          int64_t minimum) {
-      std::vector<int64_t> values = descriptor.GetAll<int64_t>(attribute);
-      Require(values.size() == rank && std::ranges::min(values) >= minimum,
-              kBadParam, "there must be %d %s, each at least %d", rank, name,
-              minimum);
-      return values;
-    };
-    const auto strides =
-        read(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, "strides", 1);
-    const auto dilations =
-        read(CUDNN_ATTR_CONVOLUTION_DILATIONS, "dilations", 1);
-    const auto before =
-        read(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, "pre-paddings", 0);
-    const auto after =
-        read(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, "post-paddings", 0);
-    Require(rank <= 3, CUDNN_STATUS_NOT_SUPPORTED,
-            "a convolution has at most 3 spatial dimensions");
-    for (int64_t i = 0; i < rank; ++i)
-      axes.push_back({strides[i], dilations[i], before[i], after[i]});
-  }
-
-  cudnnDataType_t compute_type;
-  bool flips;
-  std::vector<WindowAxis> axes;
-};
-
-struct Operation {
-  explicit Operation(const Descriptor& descriptor)
-      : x(descriptor.Follow(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X,
-                            CUDNN_BACKEND_TENSOR_DESCRIPTOR)),
-        w(descriptor.Follow(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
-                            CUDNN_BACKEND_TENSOR_DESCRIPTOR)),
-        y(descriptor.Follow(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y,
-                            CUDNN_BACKEND_TENSOR_DESCRIPTOR)),
-        window(descriptor.Follow(
-            CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
-            CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)),
-        alpha(descriptor.GetReal(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
-                                 1)),
-        beta(descriptor.GetReal(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA,
-                                0)) {}
-
-  void Check() const {
-    ConvolutionShape{x.sizes, w.sizes, y.sizes, window.axes}.Check();
-    Require(!w.element || w.At(0).IsPacked(), kBadParam, "w must have no gaps");
-  }
-
-  // Best first.
-  std::vector<Engine> Engines(cudnnBackendHeurMode_t mode) const {
-    const bool is_f64 = x.element == Element::kF64;
-    if (!x.element || w.element != x.element || y.element != x.element ||
-        x.is_virtual || w.is_virtual || y.is_virtual ||
-        window.compute_type !=
-            (is_f64 ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT)) {
-      return {};
-    }
-    if (mode == CUDNN_HEUR_MODE_FALLBACK ||
-        std::min({x.alignment, w.alignment, y.alignment}) < 4) {
-      return {Engine::kFallback};
-    }
-    if (is_f64) return {Engine::kPlain};
-    return {Engine::kTensorCore, Engine::kPlain};
-  }
-
-  // The better engines want one, so that a short or shared workspace shows.
-  int64_t WorkspaceBytes(Engine engine) const {
-    return engine == Engine::kFallback
-               ? 0
-               : w.At(0).ElementCount() * ElementBytes(*w.element);
-  }
-
-  Tensor x, w, y;
-  Window window;
-  double alpha, beta;
-};
-
-Operation OperationOfGraph(const Descriptor& graph) {
-  Require(graph.GetAll<cudnnBackendDescriptor_t>(CUDNN_ATTR_OPERATIONGRAPH_OPS)
-                  .size() == 1,
-          CUDNN_STATUS_NOT_SUPPORTED_GRAPH_PATTERN,
-          "the fake GPU runs only graphs of one operation");
-  return Operation(
-      graph.Follow(CUDNN_ATTR_OPERATIONGRAPH_OPS,
-                   CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR));
+// The better engines want one, so that a short or shared workspace shows.
+int64_t WorkspaceBytes(const Graph& graph, Engine engine) {
+  const StridedArray w = graph.convolution.w.At(0);
+  return engine == Engine::kFallback
+             ? 0
+             : w.ElementCount() * ElementBytes(w.element);
 }
 
-// An engine config holds the attributes of its engine.
-Operation OperationOfConfig(const Descriptor& config) {
-  return OperationOfGraph(
-      config.Follow(CUDNN_ATTR_ENGINE_OPERATION_GRAPH,
-                    CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR));
+// Of an engine, or of a config, which holds the attributes of its engine.
+Graph GraphOfEngine(const Descriptor& engine) {
+  return Graph::Of(engine.Follow(CUDNN_ATTR_ENGINE_OPERATION_GRAPH,
+                                 CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR));
 }
 
-Operation OperationOfHeuristics(const Descriptor& heuristics) {
-  return OperationOfGraph(
-      heuristics.Follow(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH,
-                        CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR));
+std::vector<Engine> Recommend(const Descriptor& heuristics) {
+  std::vector<Engine> engines = Engines(
+      Graph::Of(heuristics.Follow(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH,
+                                  CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)));
+  const bool wants_fallback =
+      heuristics.Get<cudnnBackendHeurMode_t>(CUDNN_ATTR_ENGINEHEUR_MODE) ==
+      CUDNN_HEUR_MODE_FALLBACK;
+  if (engines.size() > 1) {
+    std::erase_if(engines, [&](Engine engine) {
+      return (engine == Engine::kFallback) != wants_fallback;
+    });
+  }
+  return engines;
 }
 
 const Descriptor& ConfigOfPlan(const Descriptor& plan) {
@@ -190,35 +79,73 @@ Descriptor& ClaimEmpty(cudnnBackendDescriptor_t handle, Descriptor::Type type) {
   return descriptor;
 }
 
+void SetEngine(Descriptor& config, cudnnBackendDescriptor_t graph,
+               Engine engine) {
+  config.Set(CUDNN_ATTR_ENGINE_OPERATION_GRAPH, std::vector{graph});
+  config.Set<Engine>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, {engine});
+  config.Set<int64_t>(CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE,
+                      {WorkspaceBytes(GraphOfEngine(config), engine)});
+}
+
 int64_t FillConfigs(const Descriptor& heuristics,
                     std::span<const cudnnBackendDescriptor_t> targets) {
   if (targets.empty()) return kHeuristicCountEstimate;
-  const Operation operation = OperationOfHeuristics(heuristics);
-  const std::vector<Engine> engines = operation.Engines(
-      heuristics.Get<cudnnBackendHeurMode_t>(CUDNN_ATTR_ENGINEHEUR_MODE));
+  const std::vector<Engine> engines = Recommend(heuristics);
   const size_t count = std::min(engines.size(), targets.size());
   for (size_t i = 0; i < count; ++i) {
-    Descriptor& config =
-        ClaimEmpty(targets[i], CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
-    config.Set(CUDNN_ATTR_ENGINE_OPERATION_GRAPH,
-               heuristics.GetAll<cudnnBackendDescriptor_t>(
-                   CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH));
-    config.Set<Engine>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, {engines[i]});
-    config.Set<int64_t>(CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE,
-                        {operation.WorkspaceBytes(engines[i])});
+    SetEngine(ClaimEmpty(targets[i], CUDNN_BACKEND_ENGINECFG_DESCRIPTOR),
+              heuristics.Get<cudnnBackendDescriptor_t>(
+                  CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH),
+              engines[i]);
   }
   return count;
 }
 
-void FillEngine(const Descriptor& config, cudnnBackendDescriptor_t target) {
-  Descriptor& engine = ClaimEmpty(target, CUDNN_BACKEND_ENGINE_DESCRIPTOR);
-  const auto index = config.Get<Engine>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX);
+void SetNotes(Descriptor& engine) {
   std::vector<cudnnBackendNumericalNote_t> notes;
-  if (index == Engine::kTensorCore)
+  if (engine.Get<Engine>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX) == Engine::kTensorCore)
     notes.push_back(CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
-  engine.Set<Engine>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, {index});
   engine.Set(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, notes);
   engine.Set<cudnnBackendBehaviorNote_t>(CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, {});
+}
+
+void FillEngine(const Descriptor& config, cudnnBackendDescriptor_t target) {
+  Descriptor& engine = ClaimEmpty(target, CUDNN_BACKEND_ENGINE_DESCRIPTOR);
+  engine.Set(CUDNN_ATTR_ENGINE_GLOBAL_INDEX,
+             config.GetAll<Engine>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX));
+  SetNotes(engine);
+}
+
+bool Accepts(Engine engine, cudnnBackendDescriptor_t knob_choice) {
+  const Descriptor& knob =
+      GetFinal(knob_choice, CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR);
+  const auto value = knob.Get<int64_t>(CUDNN_ATTR_KNOB_CHOICE_KNOB_VALUE);
+  return engine != Engine::kFallback &&
+         knob.Get<cudnnBackendKnobType_t>(CUDNN_ATTR_KNOB_CHOICE_KNOB_TYPE) ==
+             CUDNN_KNOB_TYPE_TILE_SIZE &&
+         value >= 0 && value < kTileSizes;
+}
+
+// Trying an engine is how a caller learns whether it applies, so no refusal is
+// a violation.
+void FinalizeConfig(Descriptor& config) {
+  const Descriptor& chosen = config.Follow(CUDNN_ATTR_ENGINECFG_ENGINE,
+                                           CUDNN_BACKEND_ENGINE_DESCRIPTOR);
+  const auto engine = chosen.Get<Engine>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX);
+  if (std::ranges::count(Engines(GraphOfEngine(chosen)), engine) == 0)
+    Decline(CUDNN_STATUS_NOT_SUPPORTED, "the engine cannot run the graph");
+  if (config.Has(CUDNN_ATTR_ENGINECFG_KNOB_CHOICES)) {
+    for (cudnnBackendDescriptor_t knob :
+         config.GetAll<cudnnBackendDescriptor_t>(
+             CUDNN_ATTR_ENGINECFG_KNOB_CHOICES)) {
+      if (!Accepts(engine, knob))
+        Decline(CUDNN_STATUS_NOT_SUPPORTED, "the engine has no such setting");
+    }
+  }
+  SetEngine(
+      config,
+      chosen.Get<cudnnBackendDescriptor_t>(CUDNN_ATTR_ENGINE_OPERATION_GRAPH),
+      engine);
 }
 
 StridedArray BindTensor(const Tensor& tensor, const Descriptor& variant_pack) {
@@ -236,6 +163,18 @@ StridedArray BindTensor(const Tensor& tensor, const Descriptor& variant_pack) {
   return tensor.At(address);
 }
 
+Convolution::Step BindStep(const PointwiseOperation& operation,
+                           const Descriptor& variant_pack) {
+  Convolution::Step step = {operation.x_scale, operation.b_scale};
+  if (!operation.b) return step;
+  step.addend = BindTensor(*operation.b, variant_pack);
+  for (size_t i = 0; i < operation.y.sizes.size(); ++i) {
+    if (operation.b->sizes[i] != operation.y.sizes[i])
+      step.addend->axes[i] = {operation.y.sizes[i], 0};
+  }
+  return step;
+}
+
 }  // namespace
 
 void Finalize(Descriptor& descriptor) {
@@ -249,15 +188,29 @@ void Finalize(Descriptor& descriptor) {
       static_cast<void>(Window(descriptor));
       break;
     case CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR:
-      Operation(descriptor).Check();
+    case CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR:
+    case CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR:
+      static_cast<void>(ConvolutionOperation(descriptor));
+      break;
+    case CUDNN_BACKEND_POINTWISE_DESCRIPTOR:
+      descriptor.Get<cudnnPointwiseMode_t>(CUDNN_ATTR_POINTWISE_MODE);
+      descriptor.Get<cudnnDataType_t>(CUDNN_ATTR_POINTWISE_MATH_PREC);
+      break;
+    case CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR:
+      static_cast<void>(PointwiseOperation(descriptor));
       break;
     case CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR:
-      OperationOfGraph(descriptor);
+      Graph::Of(descriptor);
       break;
     case CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR:
-      OperationOfHeuristics(descriptor)
-          .Engines(descriptor.Get<cudnnBackendHeurMode_t>(
-              CUDNN_ATTR_ENGINEHEUR_MODE));
+      Recommend(descriptor);
+      break;
+    case CUDNN_BACKEND_ENGINE_DESCRIPTOR:
+      GraphOfEngine(descriptor);
+      SetNotes(descriptor);
+      break;
+    case CUDNN_BACKEND_ENGINECFG_DESCRIPTOR:
+      FinalizeConfig(descriptor);
       break;
     case CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR:
       Require(descriptor.Has(CUDNN_ATTR_EXECUTION_PLAN_HANDLE), kBadParam,
@@ -275,9 +228,7 @@ void Finalize(Descriptor& descriptor) {
           kBadParam, "there must be as many pointers as ids");
       break;
     default:
-      Reject(kBadParam,
-             "on the fake GPU, engines and their configs come only from the "
-             "heuristics");
+      break;
   }
   descriptor.set_final();
 }
@@ -295,11 +246,13 @@ int64_t FillDescriptors(const Descriptor& source,
 
 Work BindPlan(const Descriptor& plan, const Descriptor& variant_pack) {
   const Descriptor& config = ConfigOfPlan(plan);
-  const Operation operation = OperationOfConfig(config);
-  const Convolution convolution = {
+  const Graph graph = GraphOfEngine(config);
+  const ConvolutionOperation& operation = graph.convolution;
+  Convolution convolution = {
+      .result = operation.result,
       .x = BindTensor(operation.x, variant_pack),
       .w = BindTensor(operation.w, variant_pack),
-      .y = BindTensor(operation.y, variant_pack),
+      .y = BindTensor(graph.y, variant_pack),
       .window = operation.window.axes,
       .flips_window = operation.window.flips,
       .use_tf32 = config.Get<Engine>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX) ==
@@ -307,10 +260,10 @@ Work BindPlan(const Descriptor& plan, const Descriptor& variant_pack) {
       .alpha = operation.alpha,
       .beta = operation.beta,
   };
-  Require(!convolution.y.OverlapsItself() &&
-              !convolution.y.Overlaps(convolution.x) &&
-              !convolution.y.Overlaps(convolution.w),
-          kBadParam, "y overlaps itself, x or w");
+  for (const auto& step : {graph.add_side_input, graph.add_bias, graph.relu}) {
+    if (step) convolution.epilogue.push_back(BindStep(*step, variant_pack));
+  }
+  convolution.CheckOverlaps();
   const auto workspace_bytes =
       plan.Get<int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE);
   const auto workspace =

@@ -1,7 +1,7 @@
 // Has the real cuDNN plan our graphs for an H100, which it can do without a
 // GPU. It cannot share a process with the fake GPU, hence a test program of its
 // own.
-#include "kernels/cuda/convolution_graph.h"
+#include "kernels/cuda/convolution_engine.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -72,26 +72,36 @@ Convolution::Tensor Packed(int64_t major, int64_t channels, const Dims& spatial,
   return {dims, strides};
 }
 
-absl::StatusOr<ExecutionPlan> Plan(const Case& c,
-                                   uint64_t workspace = kWorkspace) {
-  absl::StatusOr<Descriptor> device =
-      Descriptor::Build(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR,
-                        {{CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION,
-                          CUDNN_TYPE_CHAR, sizeof(kH100), kH100}});
-  if (!device.ok()) return device.status();
+PlanTarget H100() {
+  return {.device_properties =
+              Descriptor::Build(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR,
+                                {{CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION,
+                                  CUDNN_TYPE_CHAR, sizeof(kH100), kH100}})
+                  .value()};
+}
+
+Convolution ConvolutionOf(const Case& c) {
   Dims result;
   for (size_t i = 0; i < c.image.size(); ++i) {
     const int64_t reach = (c.window[i] - 1) * c.dilations[i] + 1;
     result.push_back(
         (c.image[i] + c.low[i] + c.high[i] - reach) / c.strides[i] + 1);
   }
-  return PlanConvolution(
-      {c.type, c.allow_tf32,
-       Packed(c.batch, c.inputs, c.image, c.channels_last),
-       Packed(c.outputs, c.inputs / c.groups, c.window, c.channels_last),
-       Packed(c.batch, c.outputs, result, c.channels_last), c.strides,
-       c.dilations, c.low, c.high, c.alignment},
-      {.device_properties = *device}, workspace);
+  return {c.type,
+          c.allow_tf32,
+          Packed(c.batch, c.inputs, c.image, c.channels_last),
+          Packed(c.outputs, c.inputs / c.groups, c.window, c.channels_last),
+          Packed(c.batch, c.outputs, result, c.channels_last),
+          c.strides,
+          c.dilations,
+          c.low,
+          c.high,
+          c.alignment};
+}
+
+absl::StatusOr<ExecutionPlan> Plan(const Case& c,
+                                   uint64_t workspace = kWorkspace) {
+  return PlanConvolution(ConvolutionOf(c), H100(), workspace);
 }
 
 void ExpectPlanned(const Case& c) {
@@ -100,7 +110,7 @@ void ExpectPlanned(const Case& c) {
   EXPECT_LE(plan->workspace_bytes, kWorkspace);
 }
 
-TEST(ConvolutionGraphTest, PlansEveryLayerOfResNet50) {
+TEST(ConvolutionEngineTest, PlansEveryLayerOfResNet50) {
   for (const bool tf32 : {true, false}) {
     const auto layer = [&](int64_t size, int64_t inputs, int64_t outputs,
                            int64_t window, int64_t stride) {
@@ -127,7 +137,7 @@ TEST(ConvolutionGraphTest, PlansEveryLayerOfResNet50) {
 }
 
 // The range of these cases is what choose-cuda-layouts hands to the library.
-TEST(ConvolutionGraphTest, PlansRandomConvolutions) {
+TEST(ConvolutionEngineTest, PlansRandomConvolutions) {
   std::mt19937 random(1);
   const auto between = [&](int64_t low, int64_t high) {
     return std::uniform_int_distribution<int64_t>(low, high)(random);
@@ -176,14 +186,14 @@ bool UsesTensorCores(const ExecutionPlan& plan) {
          0;
 }
 
-TEST(ConvolutionGraphTest, UsesTf32OnlyWhereAllowed) {
+TEST(ConvolutionEngineTest, UsesTf32OnlyWhereAllowed) {
   EXPECT_TRUE(UsesTensorCores(Plan({.allow_tf32 = true}).value()));
   EXPECT_FALSE(UsesTensorCores(Plan({.allow_tf32 = false}).value()));
   EXPECT_TRUE(UsesTensorCores(
       Plan({.type = CUDNN_DATA_HALF, .allow_tf32 = false}).value()));
 }
 
-TEST(ConvolutionGraphTest, PlansExtremeShapes) {
+TEST(ConvolutionEngineTest, PlansExtremeShapes) {
   for (const auto type : {CUDNN_DATA_HALF, CUDNN_DATA_BFLOAT16,
                           CUDNN_DATA_FLOAT, CUDNN_DATA_DOUBLE}) {
     for (Case c : std::vector<Case>{
@@ -225,19 +235,57 @@ TEST(ConvolutionGraphTest, PlansExtremeShapes) {
   }
 }
 
-TEST(ConvolutionGraphTest, StaysWithinTheWorkspace) {
+TEST(ConvolutionEngineTest, StaysWithinTheWorkspace) {
   const absl::StatusOr<ExecutionPlan> plan = Plan(
       {.batch = 64, .inputs = 3, .image = {224, 224}}, /*workspace=*/1 << 16);
   ASSERT_TRUE(plan.ok()) << plan.status();
   EXPECT_LE(plan->workspace_bytes, 1 << 16);
 }
 
-TEST(ConvolutionGraphTest, NamesTheLibrarysError) {
+TEST(ConvolutionEngineTest, PlansGradientsAndFusions) {
+  for (const auto type : {CUDNN_DATA_HALF, CUDNN_DATA_BFLOAT16,
+                          CUDNN_DATA_FLOAT, CUDNN_DATA_DOUBLE}) {
+    for (const bool channels_last : {false, true}) {
+      std::vector forms(5, ConvolutionOf({.type = type,
+                                          .allow_tf32 = false,
+                                          .alignment = 16,
+                                          .channels_last = channels_last}));
+      forms[0].mode = CUDNN_CONVOLUTION;
+      forms[1].result = Convolution::Result::kFilter;
+      forms[2].result = Convolution::Result::kInput;
+      const Convolution::Tensor bias = Packed(1, 64, {1, 1}, channels_last);
+      forms[3].epilogue = {type, bias, 2, 3, /*relu=*/true};
+      forms[4].epilogue = {type, bias, 1, 0, /*relu=*/false};
+      for (size_t i = 0; i < forms.size(); ++i) {
+        SCOPED_TRACE(absl::StrCat("type ", type, ", channels last ",
+                                  channels_last, ", form ", i));
+        EXPECT_EQ(PlanConvolution(forms[i], H100(), Engine{0}).status(),
+                  absl::OkStatus());
+        EXPECT_EQ(PlanConvolution(forms[i], H100(), kWorkspace).status(),
+                  absl::OkStatus());
+      }
+    }
+  }
+}
+
+TEST(ConvolutionEngineTest, SetsTheKnobsOfAGivenEngine) {
+  const auto plan = [](int64_t engine, int64_t tile) {
+    return PlanConvolution(ConvolutionOf({.channels_last = false}), H100(),
+                           Engine{engine, {{CUDNN_KNOB_TYPE_TILE_SIZE, tile}}})
+        .status()
+        .ToString();
+  };
+  EXPECT_EQ(plan(1, 1), "OK");
+  EXPECT_THAT(plan(1, 99999), HasSubstr("engine 1 declines"));
+  EXPECT_THAT(plan(1000, 1), HasSubstr("engine 1000 declines"));
+}
+
+TEST(ConvolutionEngineTest, NamesTheLibrarysError) {
   EXPECT_THAT(Plan({.low = {-1, -1}}).status().ToString(),
               HasSubstr("CUDNN_STATUS_BAD_PARAM"));
 }
 
-TEST(ConvolutionGraphTest, SaysSoIfThereIsNoEngine) {
+TEST(ConvolutionEngineTest, SaysSoIfThereIsNoEngine) {
   EXPECT_EQ(Plan({.type = CUDNN_DATA_INT32}).status().code(),
             absl::StatusCode::kUnimplemented);
 }

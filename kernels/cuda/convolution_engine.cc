@@ -1,0 +1,125 @@
+#include "kernels/cuda/convolution_engine.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_format.h"
+#include "bef/status_macros.h"
+
+namespace befrt::cuda {
+namespace {
+
+absl::StatusOr<bool> IsExactEnough(const Descriptor& config,
+                                   const Convolution& convolution) {
+  BEFRT_ASSIGN_OR_RETURN(
+      const auto engines,
+      config.GetDescriptors(CUDNN_ATTR_ENGINECFG_ENGINE,
+                            CUDNN_BACKEND_ENGINE_DESCRIPTOR));
+  if (engines.empty()) return false;
+  BEFRT_ASSIGN_OR_RETURN(
+      const auto notes,
+      engines.front().Get<cudnnBackendNumericalNote_t>(
+          CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
+          CUDNN_NUMERICAL_NOTE_TYPE_COUNT));
+  return std::ranges::none_of(notes, [&](cudnnBackendNumericalNote_t note) {
+    switch (note) {
+      case CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS:
+      case CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION:
+      case CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC:
+        return true;
+      case CUDNN_NUMERICAL_NOTE_TENSOR_CORE:  // For f32, that means TF32.
+        return convolution.type == CUDNN_DATA_FLOAT && !convolution.allow_tf32;
+      default:
+        return false;
+    }
+  });
+}
+
+absl::StatusOr<ExecutionPlan> BuildPlan(const Descriptor& config,
+                                        const PlanTarget& target) {
+  BEFRT_ASSIGN_OR_RETURN(
+      Descriptor plan,
+      Descriptor::Build(
+          CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR,
+          {{CUDNN_ATTR_EXECUTION_PLAN_HANDLE, target.handle},
+           {CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, target.device_properties},
+           {CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config}}));
+  BEFRT_ASSIGN_OR_RETURN(
+      const auto workspace,
+      plan.Get<int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE,
+                        CUDNN_TYPE_INT64));
+  return ExecutionPlan{std::move(plan), static_cast<uint64_t>(workspace.at(0))};
+}
+
+absl::StatusOr<ExecutionPlan> PlanOnEngine(const Descriptor& graph,
+                                           const Engine& chosen,
+                                           const PlanTarget& target) {
+  BEFRT_ASSIGN_OR_RETURN(
+      const Descriptor engine,
+      Descriptor::Build(
+          CUDNN_BACKEND_ENGINE_DESCRIPTOR,
+          {{CUDNN_ATTR_ENGINE_OPERATION_GRAPH, graph},
+           {CUDNN_ATTR_ENGINE_GLOBAL_INDEX, chosen.index},
+           {CUDNN_ATTR_ENGINE_DEVICEPROP, target.device_properties}}));
+  std::vector<Descriptor> knobs;
+  for (const auto& [type, value] : chosen.knobs) {
+    BEFRT_ASSIGN_OR_RETURN(
+        knobs.emplace_back(),
+        Descriptor::Build(
+            CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR,
+            {{CUDNN_ATTR_KNOB_CHOICE_KNOB_TYPE, CUDNN_TYPE_KNOB_TYPE, 1, &type},
+             {CUDNN_ATTR_KNOB_CHOICE_KNOB_VALUE, value}}));
+  }
+  BEFRT_ASSIGN_OR_RETURN(
+      const Descriptor config,
+      Descriptor::Build(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR,
+                        {{CUDNN_ATTR_ENGINECFG_ENGINE, engine},
+                         {CUDNN_ATTR_ENGINECFG_KNOB_CHOICES, knobs}}));
+  return BuildPlan(config, target);
+}
+
+}  // namespace
+
+absl::StatusOr<ExecutionPlan> PlanConvolution(const Convolution& convolution,
+                                              const PlanTarget& target,
+                                              uint64_t workspace_limit) {
+  BEFRT_ASSIGN_OR_RETURN(const Descriptor graph,
+                         BuildGraph(convolution, target.handle));
+  for (const auto mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
+    // A heuristic or an engine that fails has only declined: try the next.
+    const absl::StatusOr<Descriptor> heuristic = Descriptor::Build(
+        CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR,
+        {{CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph},
+         {CUDNN_ATTR_ENGINEHEUR_MODE, mode},
+         {CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, target.device_properties}});
+    if (!heuristic.ok()) continue;
+    const auto best_first = heuristic->GetDescriptors(
+        CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
+    if (!best_first.ok()) continue;
+    for (const Descriptor& config : *best_first) {
+      BEFRT_ASSIGN_OR_RETURN(const bool exact_enough,
+                             IsExactEnough(config, convolution));
+      if (!exact_enough) continue;
+      absl::StatusOr<ExecutionPlan> plan = BuildPlan(config, target);
+      if (plan.ok() && plan->workspace_bytes <= workspace_limit) return plan;
+    }
+  }
+  return absl::UnimplementedError("cuDNN has no engine for this convolution");
+}
+
+absl::StatusOr<ExecutionPlan> PlanConvolution(const Convolution& convolution,
+                                              const PlanTarget& target,
+                                              const Engine& engine) {
+  BEFRT_ASSIGN_OR_RETURN(const Descriptor graph,
+                         BuildGraph(convolution, target.handle));
+  absl::StatusOr<ExecutionPlan> plan = PlanOnEngine(graph, engine, target);
+  if (plan.ok()) return plan;
+  return absl::UnimplementedError(absl::StrFormat(
+      "cuDNN's engine %d declines this convolution (%s); engine -1 leaves the "
+      "choice to cuDNN",
+      engine.index, plan.status().message()));
+}
+
+}  // namespace befrt::cuda
