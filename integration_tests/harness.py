@@ -51,23 +51,14 @@ def run(
 ) -> list[Array]:
     """The flattened results. Raises CommandFailed if compiling or running fails."""
     target = "cpu" if device == "cpu" else "cuda"
-    if callable(program):
-        # A function that is jitted already keeps its donations.
-        jitted = (
-            program
-            if isinstance(program, jax.stages.Wrapped)
-            else jax.jit(program, keep_unused=True)
-        )
-        lowered = jitted.trace(*arguments).lower(lowering_platforms=(target,))
-        program = lowered.as_text(debug_info=True)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        if isinstance(program, str):
-            (folder / "program.mlir").write_text(program)
-            program = folder / "program.mlir"
+        source = program if isinstance(program, Path) else folder / "program.mlir"
+        if not isinstance(program, Path):
+            source.write_text(_text_of(program, arguments, target))
         compiled, inputs, outputs = folder / "program.bef", folder / "inputs", folder / "outputs"
         commands.succeed(
-            "bef_compile", program, "-o", compiled, f"--target={target}", *compile_flags
+            "bef_compile", source, "-o", compiled, f"--target={target}", *compile_flags
         )
         arrays.write_folder(inputs, jax.tree.leaves(arguments))
         flags = [f"--inputs={inputs}", f"--outputs={outputs}", *run_flags]
@@ -75,3 +66,12 @@ def run(
             flags.append("--shared_libs=" + ",".join(str(path.resolve()) for path in plugins))
         commands.succeed("bef_executor", compiled, *flags, fake_gpu=device == "fake_gpu")
         return arrays.read_folder(outputs)
+
+
+def _text_of(program: Callable[..., Any] | str, arguments: Sequence[Any], target: str) -> str:
+    if isinstance(program, str):
+        return program
+    # A function that is jitted already keeps its donations.
+    if not isinstance(program, jax.stages.Wrapped):
+        program = jax.jit(program, keep_unused=True)
+    return program.trace(*arguments).lower(lowering_platforms=(target,)).as_text(debug_info=True)

@@ -9,12 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from integration_tests.arrays import Array
 from integration_tests.programs.program import (
     ALL_TYPES,
     FLOATS,
     SIGNED,
     UNSIGNED,
-    Array,
     Arrays,
     Program,
 )
