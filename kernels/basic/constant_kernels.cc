@@ -25,7 +25,6 @@ class Constant {
 template <typename T>
 class HalfConstant {
  public:
-  explicit HalfConstant(LoadContext&) {}
   absl::Status Prepare(LoadContext& context) {
     const std::optional<AttributeView> value = context.FindAttribute("value");
     if (!value || value->kind() != AttributeView::Kind::kScalar ||

@@ -54,7 +54,6 @@ class Flat {
  public:
   using Leaves = std::tuple<Ref<String>, int32_t, int32_t, float>;
 
-  explicit Flat(LoadContext&) {}
   absl::Status Prepare(LoadContext& context) {
     std::vector<AttributeView> leaves;
     if (auto value = context.FindAttribute("value")) {
