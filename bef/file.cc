@@ -27,7 +27,8 @@ absl::Status CheckFormat(Bytes bytes, std::string_view name) {
   if (AsChars(bytes).starts_with("\x0B\xEF")) {
     return absl::FailedPreconditionError(absl::StrFormat(
         "%s is in TFRT's binary format; translate its source with befrt's "
-        "`tfrt_translate --mlir-to-bef`",
+        "`tfrt_translate --mlir-to-bef` (TFRT's own `tfrt_translate "
+        "--bef-to-mlir` recovers a lost source)",
         name));
   }
   const Header header = ReadHeader(bytes);

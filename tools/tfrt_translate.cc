@@ -42,6 +42,13 @@ struct Options {
   cl::opt<bool> verify{
       "verify-diagnostics", cl::cat(category),
       cl::desc("Match errors against expected-error comments")};
+  // TFRT's scripts pass these two.
+  cl::opt<bool> allow_unregistered{
+      "allow-unregistered-dialect", cl::cat(category),
+      cl::desc("No effect: unknown ops and types are always accepted")};
+  cl::opt<bool> disable_optional_sections{
+      "disable-optional-sections", cl::cat(category),
+      cl::desc("No effect: the loader needs every part of the file")};
 };
 
 mlir::LogicalResult Fail(const std::string& message) {

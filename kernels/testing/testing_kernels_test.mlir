@@ -19,7 +19,7 @@ func.func @chains_order_effects() -> i32 {
 // CHECK-LABEL: --- Running 'errors_skip_only_their_users':
 func.func @errors_skip_only_their_users() -> (i32, i32) {
   %ch = tfrt.new.chain
-  // ERROR: testing_kernels_test.mlir:[[#@LINE+1]]:{{[0-9]+}}: error: something bad happened
+  // ERROR: testing_kernels_test.mlir:[[#@LINE+1]]:{{[0-9]+}}: error: runtime error: something bad happened
   %one, %bad = "tfrt_test.partial_fail"() : () -> (i32, i32)
   %skipped = tfrt.print.i32 %bad, %ch
   %sum = tfrt.add.i32 %one, %bad
@@ -31,11 +31,11 @@ func.func @errors_skip_only_their_users() -> (i32, i32) {
 // CHECK-LABEL: --- Running 'unused_failures_are_reported':
 func.func @unused_failures_are_reported() {
   %zero = tfrt.constant.i32 0
-  // ERROR: [[#@LINE+1]]:{{[0-9]+}}: error: something bad happened
+  // ERROR: [[#@LINE+1]]:{{[0-9]+}}: error: runtime error: something bad happened
   %now = "tfrt_test.fail"() : () -> i32
-  // ERROR: [[#@LINE+1]]:{{[0-9]+}}: error: Divide by zero
+  // ERROR: [[#@LINE+1]]:{{[0-9]+}}: error: runtime error: Divide by zero
   %quotient, %remainder = tfrt.div.i32 %zero, %zero
-  // ERROR: [[#@LINE+1]]:{{[0-9]+}}: error: something bad happened asynchronously
+  // ERROR: [[#@LINE+1]]:{{[0-9]+}}: error: runtime error: something bad happened asynchronously
   %later = "tfrt_test.report_error_async"() : () -> i32
   tfrt.return
 }

@@ -1,6 +1,17 @@
 add_executable(bef_executor
-  benchmark.cc inputs.cc main.cc options.cc run_compiled.cc run_handwritten.cc)
-target_link_libraries(bef_executor PRIVATE befrt_all_kernels befrt_arrays)
+  benchmark.cc
+  diagnostics.cc
+  expectations.cc
+  inputs.cc
+  main.cc
+  options.cc
+  run_compiled.cc
+  run_handwritten.cc
+  work_queue_type.cc)
+target_link_libraries(bef_executor PRIVATE befrt_all_kernels befrt_arrays befrt_host_allocator)
+
+befrt_library(host_allocator SOURCES host_allocator.cc DEPS befrt_runtime)
+befrt_test(host_allocator SOURCES host_allocator_test.cc DEPS befrt_host_allocator)
 
 # Loading abseil's two dozen shared libraries would take half of a short run. Its archives
 # come first on the command line, so --as-needed drops them. They are not built for use in a

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -11,12 +12,15 @@
 #include "bef/file.h"
 #include "bef/status_macros.h"
 #include "kernels/all_kernels.h"
+#include "kernels/print_line.h"
 #include "runtime/compiled_function.h"
-#include "runtime/diagnostic.h"
 #include "runtime/program.h"
+#include "tools/bef_executor/diagnostics.h"
+#include "tools/bef_executor/host_allocator.h"
 #include "tools/bef_executor/options.h"
 #include "tools/bef_executor/run_compiled.h"
 #include "tools/bef_executor/run_handwritten.h"
+#include "tools/bef_executor/work_queue_type.h"
 #include "tools/exit_status.h"
 
 namespace befrt {
@@ -35,8 +39,9 @@ absl::StatusOr<std::vector<const Function*>> SelectFunctions(
       selected.push_back(&function);
     }
   }
-  if (selected.empty())
+  if (selected.empty()) {
     return absl::NotFoundError("the program has no function");
+  }
   const int compiled = std::ranges::count_if(selected, &Function::signature);
   if (compiled != 1 && !(options.inputs.empty() && options.outputs.empty())) {
     return absl::InvalidArgumentError(
@@ -48,9 +53,14 @@ absl::StatusOr<std::vector<const Function*>> SelectFunctions(
 }
 
 absl::Status Run(const ExecutorOptions& options,
-                 absl::FunctionRef<void(const absl::Status&)> on_failure) {
+                 std::unique_ptr<Allocator> allocator,
+                 Diagnostics& diagnostics) {
   const auto start = std::chrono::steady_clock::now();
-  Runtime runtime(WorkQueue::Create(options.threads));
+  BEFRT_ASSIGN_OR_RETURN(std::unique_ptr<WorkQueue> work_queue,
+                         options.work_queue_type.empty()
+                             ? WorkQueue::Create(options.threads)
+                             : ChooseWorkQueue(options.work_queue_type));
+  Runtime runtime(std::move(work_queue), std::move(allocator));
   KernelRegistry registry;
   BEFRT_RETURN_IF_ERROR(RegisterAllKernels(registry));
   BEFRT_ASSIGN_OR_RETURN(bef::File file, bef::File::Open(options.program));
@@ -62,18 +72,39 @@ absl::Status Run(const ExecutorOptions& options,
                  std::chrono::steady_clock::now() - start};
   }
 
-  BEFRT_ASSIGN_OR_RETURN(const auto functions,
-                         SelectFunctions(*program, options));
+  BEFRT_ASSIGN_OR_RETURN(auto functions, SelectFunctions(*program, options));
+  auto report = [&](const absl::Status& error) { diagnostics.Report(error); };
+  if (const auto init = program->Find(options.init_function); init.ok()) {
+    std::erase(functions, *init);
+    BEFRT_RETURN_IF_ERROR(
+        RunHandwritten(**init, options, report, std::nullopt));
+  }
   for (const Function* function : functions) {
     if (function->signature()) {
       BEFRT_ASSIGN_OR_RETURN(const auto compiled,
                              CompiledFunction::Create(*program, *function));
       BEFRT_RETURN_IF_ERROR(RunCompiled(*compiled, options, benchmark));
     } else {
-      BEFRT_RETURN_IF_ERROR(RunHandwritten(*function, on_failure, benchmark));
+      BEFRT_RETURN_IF_ERROR(
+          RunHandwritten(*function, options, report, benchmark));
     }
   }
-  return FlushOutput();
+  return absl::OkStatus();
+}
+
+bool RunAndReport(const ExecutorOptions& options) {
+  std::optional<AllocationLedger> ledger;
+  if (options.allocator_type) {
+    PrintLine("Choosing %s.", options.allocator_type->description);
+    ledger.emplace(*options.allocator_type);
+  }
+  Diagnostics diagnostics(kCommand);
+  diagnostics.Report(Run(
+      options, ledger ? ledger->CreateAllocator() : CreateDefaultAllocator(),
+      diagnostics));
+  if (ledger) diagnostics.Report(ledger->Close());
+  diagnostics.Report(FlushOutput());
+  return diagnostics.Finish();
 }
 
 int Main(int argc, char** argv) {
@@ -87,14 +118,7 @@ int Main(int argc, char** argv) {
     absl::PrintF("%s", kExecutorUsage);
     return kExitSuccess;
   }
-  int exit_status = kExitSuccess;
-  auto fail = [&](const absl::Status& error) {
-    const std::string location = LocationOf(error);
-    PrintError(location.empty() ? kCommand : location, error);
-    exit_status = kExitFailure;
-  };
-  if (absl::Status status = Run(*options, fail); !status.ok()) fail(status);
-  return exit_status;
+  return RunAndReport(*options) ? kExitSuccess : kExitFailure;
 }
 
 }  // namespace

@@ -26,11 +26,29 @@ Runs a BEF file, which is read from standard input if it is "-" or absent.
   --threads=N           use N threads, this one included (default: all cores)
   --benchmark=SECONDS   then call for that long, and print the times as JSON
   --functions=NAME,...  run these functions, in this order (default: all)
+
+As in TFRT:
+  --test_init_function=NAME   run this function first, if there is one
+  --work_queue_type=TYPE      s, or mstd[:THREADS[,BLOCKING_THREADS]]
+  --host_allocator_type=TYPE  malloc, profiled_allocator, leak_check_allocator
+                              or test_fixed_size_1k
+  --print_error_code          print the code of a result that is an error
 )";
 
 namespace {
 
-enum Flag { kInputs = 1, kOutputs, kThreads, kBenchmark, kFunctions, kHelp };
+enum Flag {
+  kInputs = 1,
+  kOutputs,
+  kThreads,
+  kBenchmark,
+  kFunctions,
+  kInitFunction,
+  kWorkQueueType,
+  kAllocatorType,
+  kPrintErrorCode,
+  kHelp,
+};
 
 constexpr option kFlags[] = {
     {"inputs", required_argument, nullptr, kInputs},
@@ -38,6 +56,10 @@ constexpr option kFlags[] = {
     {"threads", required_argument, nullptr, kThreads},
     {"benchmark", required_argument, nullptr, kBenchmark},
     {"functions", required_argument, nullptr, kFunctions},
+    {"test_init_function", required_argument, nullptr, kInitFunction},
+    {"work_queue_type", required_argument, nullptr, kWorkQueueType},
+    {"host_allocator_type", required_argument, nullptr, kAllocatorType},
+    {"print_error_code", optional_argument, nullptr, kPrintErrorCode},
     {"help", no_argument, nullptr, kHelp},
     {},
 };
@@ -48,7 +70,8 @@ absl::Status Set(ExecutorOptions& options, const option& flag,
     return absl::InvalidArgumentError(
         absl::StrFormat("--%s needs %s, not '%s'", flag.name, what, value));
   };
-  if (flag.has_arg && value.empty()) return needs("a value");
+  if (flag.has_arg == required_argument && value.empty())
+    return needs("a value");
   switch (static_cast<Flag>(flag.val)) {
     case kInputs:
       options.inputs = value;
@@ -57,7 +80,25 @@ absl::Status Set(ExecutorOptions& options, const option& flag,
       options.outputs = value;
       break;
     case kFunctions:
-      options.functions = absl::StrSplit(value, ',');
+      for (absl::string_view name : absl::StrSplit(value, ',')) {
+        options.functions.emplace_back(name);
+      }
+      break;
+    case kInitFunction:
+      options.init_function = value;
+      break;
+    case kWorkQueueType:
+      options.work_queue_type = value;
+      break;
+    case kAllocatorType:
+      options.allocator_type = AllocatorType::Named(value);
+      if (!options.allocator_type) return needs("the name of an allocator");
+      break;
+    case kPrintErrorCode:
+      if (!absl::SimpleAtob(value.empty() ? "true" : value,
+                            &options.print_error_code)) {
+        return needs("true or false");
+      }
       break;
     case kThreads:
       if (!absl::SimpleAtoi(value, &options.threads) || options.threads < 1 ||
@@ -101,6 +142,10 @@ absl::StatusOr<ExecutorOptions> ExecutorOptions::Parse(int argc, char** argv) {
           "%s is not an option; did you mean --%s?", word, kFlags[index].name));
     }
     BEFRT_RETURN_IF_ERROR(Set(options, kFlags[index], optarg ? optarg : ""));
+  }
+  if (options.threads && !options.work_queue_type.empty()) {
+    return absl::InvalidArgumentError(
+        "--threads and --work_queue_type both set the threads; give only one");
   }
   if (argc - optind > 1) {
     return absl::InvalidArgumentError(absl::StrFormat(

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "tools/bef_executor/host_allocator.h"
 
 namespace befrt {
 
@@ -20,7 +21,12 @@ struct ExecutorOptions {
   std::string inputs;
   std::string outputs;
   std::vector<std::string> functions;
+  std::string init_function;
   int threads = 0;
+  std::string work_queue_type;
+  // Null for the runtime's own.
+  const AllocatorType* allocator_type = nullptr;
+  bool print_error_code = false;
   std::optional<double> benchmark_seconds;
   bool help = false;
 };

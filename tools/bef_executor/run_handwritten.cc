@@ -7,15 +7,18 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "bef/status_macros.h"
+#include "kernels/print_line.h"
 
 namespace befrt {
 namespace {
 
-std::string Format(const Result& result) {
-  if (!result.status.ok()) {
-    return absl::StrFormat("<<error: %s>>", result.status.message());
-  }
-  const Value& value = result.value;
+std::string Format(const absl::Status& error, bool with_code) {
+  if (!with_code) return absl::StrFormat("<<error: %s>>", error.message());
+  return absl::StrFormat("<<error: %s, code: %s>>", error.message(),
+                         absl::StatusCodeToString(error.code()));
+}
+
+std::string Format(const Value& value) {
   if (value.Is<bool>()) return std::to_string(value.As<bool>());
   if (value.Is<int32_t>()) return std::to_string(value.As<int32_t>());
   if (value.Is<int64_t>()) return std::to_string(value.As<int64_t>());
@@ -29,24 +32,26 @@ std::string Format(const Result& result) {
 }  // namespace
 
 absl::Status RunHandwritten(
-    const Function& function,
+    const Function& function, const ExecutorOptions& options,
     absl::FunctionRef<void(const absl::Status&)> on_failure,
     const std::optional<Benchmark>& benchmark) {
   if (!function.argument_types().empty()) {
-    absl::PrintF("--- Not running '%s' because it has arguments.\n",
-                 function.name());
+    PrintLine("--- Not running '%s' because it has arguments.",
+              function.name());
     return absl::OkStatus();
   }
-  absl::PrintF("--- Running '%s':\n", function.name());
+  PrintLine("--- Running '%s':", function.name());
   std::vector<Result> results(function.result_count());
   Request request({.on_failure = on_failure});
   BEFRT_RETURN_IF_ERROR(function.Call(request, {}, results));
   if (!results.empty()) {
-    absl::PrintF(
-        "'%s' returned %s\n", function.name(),
-        absl::StrJoin(results, ",", [](std::string* out, auto& result) {
-          *out += Format(result);
-        }));
+    auto append = [&](std::string* line, const Result& result) {
+      *line += result.status.ok()
+                   ? Format(result.value)
+                   : Format(result.status, options.print_error_code);
+    };
+    PrintLine("'%s' returned %s", function.name(),
+              absl::StrJoin(results, ",", append));
   }
   if (!benchmark) return absl::OkStatus();
   // The first call has reported the failures.

@@ -7,12 +7,13 @@
 #include "absl/status/status.h"
 #include "runtime/function.h"
 #include "tools/bef_executor/benchmark.h"
+#include "tools/bef_executor/options.h"
 
 namespace befrt {
 
 // A kernel that fails does not stop the run: it goes to `on_failure`.
 absl::Status RunHandwritten(
-    const Function& function,
+    const Function& function, const ExecutorOptions& options,
     absl::FunctionRef<void(const absl::Status&)> on_failure,
     const std::optional<Benchmark>& benchmark);
 
