@@ -11,3 +11,9 @@ add_subdirectory(tfrt_cpu)
 add_subdirectory(fusion)
 add_subdirectory(lmhlo)
 add_subdirectory(tfrt_gpu)
+
+if(BEFRT_BUILD_TESTS)
+  add_test(NAME op_reference
+           COMMAND ${PROJECT_SOURCE_DIR}/scripts/op_reference.py --check
+                   --llvm=${LLVM_INSTALL_PREFIX})
+endif()
