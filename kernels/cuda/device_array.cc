@@ -90,8 +90,7 @@ bool DeviceRange::Overlaps(const DeviceRange& other) const {
 absl::StatusOr<DeviceRange> DeviceArray::Locate(
     std::string_view name, const Stream& stream, Access access,
     std::span<const Axis> axes) const {
-  const absl::StatusOr<DeviceRange> range =
-      RangeOf(*this, stream, access, axes);
+  absl::StatusOr<DeviceRange> range = RangeOf(*this, stream, access, axes);
   if (range.ok()) return range;
   return absl::Status(
       range.status().code(),

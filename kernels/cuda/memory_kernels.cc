@@ -157,9 +157,9 @@ class LoadScalar {
     const size_t size = is_bool_ ? 1 : sizeof(int32_t);
     BEFRT_ASSIGN_OR_RETURN(const CUdeviceptr address, buffer.Locate(0, size));
     void* host = nullptr;
-    const absl::Status found =
-        buffer.context().Call(BEFRT_CU(cuPointerGetAttribute), &host,
-                              CU_POINTER_ATTRIBUTE_HOST_POINTER, address);
+    const absl::Status found = buffer.context().Call(
+        BEFRT_CU(cuPointerGetAttribute), static_cast<void*>(&host),
+        CU_POINTER_ATTRIBUTE_HOST_POINTER, address);
     if (absl::IsInvalidArgument(found)) {
       return absl::InvalidArgumentError(
           "the host cannot read this buffer: copy it to one from "

@@ -53,6 +53,30 @@ func.func @large_copy() {
   tfrt.return
 }
 
+// No chain orders the upload before the copy that follows it in the source.
+// CHECK-LABEL: Running 'small_upload_keeps_its_place'
+// CHECK-NEXT: returned 5
+func.func @small_upload_keeps_its_place() -> i32 {
+  %ch = tfrt.new.chain
+  %zero = tfrt.constant.i32 0
+  %device = tfrt_gpu.device.get CUDA, %zero
+  %context = tfrt_gpu.context.primary %device
+  %s = tfrt_gpu.stream.create %context
+  %pool = tfrt_gpu.allocator.create %context
+  %bytes = tfrt.constant.i64 4
+  %buffer = tfrt_gpu.mem.allocate %pool, %s, %bytes, %ch
+  %pinned = tfrt_gpu.mem.allocate_host %context, %bytes, %ch
+  %tensor = tfrt_dht.create_uninitialized_tensor.i32.0 []
+  %five = tfrt_dht.fill_tensor_with_constant.i32 %tensor, %ch 5 : i32
+  %host, %got = tfrt_dht.get_buffer %tensor, %five
+  %ready = tfrt.merge.chains %got, %buffer, %pinned : !tfrt.chain, !tfrt_gpu.buffer, !tfrt_gpu.buffer
+  %up = tfrt_gpu.mem.copy %buffer, %host, %s, %ready : !tfrt_gpu.buffer, !ht.host_buffer
+  %down = tfrt_gpu.mem.copy %pinned, %buffer, %s, %ready : !tfrt_gpu.buffer, !tfrt_gpu.buffer
+  %done = tfrt_gpu.stream.synchronize %s, %down
+  %value = tfrt_gpu.mem.load %pinned, %done : i32
+  tfrt.return %value : i32
+}
+
 // CHECK-LABEL: Running 'mistakes'
 func.func @mistakes() {
   %ch = tfrt.new.chain

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -92,20 +93,25 @@ struct Trsm {
   Number alpha = 0;
 };
 
-// With `are_lists`, `a` and `b` are device arrays of pointers.
+// `pointer` leads to one matrix, or to a device array of `count` pointers.
+template <typename T>
+std::vector<uint64_t> MatricesAt(const T* pointer, int count,
+                                 WorkMemory& memory) {
+  const auto address = reinterpret_cast<uint64_t>(pointer);
+  return std::is_pointer_v<T> ? LoadPointers(memory, address, count)
+                              : std::vector{address};
+}
+
 cublasStatus_t Solve(cublasHandle_t handle, Trsm trsm, const void* alpha,
-                     const void* a, const void* b, int count, bool are_lists,
+                     const auto* a, const auto* b, int count,
                      const char* name = __builtin_FUNCTION()) {
   const auto enqueue = [&](const HandleState& state) {
     trsm.Check(count);
     trsm.alpha = ReadScalar(alpha, trsm.type);
     if (trsm.m == 0 || trsm.n == 0 || count == 0) return;
     state.Enqueue(name, [=](WorkMemory& memory) {
-      const auto matrices = [&](const void* pointer) {
-        return are_lists ? LoadPointers(memory, AddressOf(pointer), count)
-                         : std::vector{AddressOf(pointer)};
-      };
-      const std::vector<uint64_t> as = matrices(a), bs = matrices(b);
+      const std::vector<uint64_t> as = MatricesAt(a, count, memory);
+      const std::vector<uint64_t> bs = MatricesAt(b, count, memory);
       for (int i = 0; i < count; ++i) trsm.Run(as[i], bs[i], memory);
     });
   };
@@ -216,7 +222,7 @@ cublasStatus_t cublasGemmStridedBatchedEx(
       const T* alpha, const T* a, int lda, T* b, int ldb) {                    \
     return Solve(                                                              \
         handle, {side, fill, operation, diagonal, m, n, lda, ldb, kTypeOf<T>}, \
-        alpha, a, b, 1, /*are_lists=*/false);                                  \
+        alpha, a, b, 1);                                                       \
   }                                                                            \
   cublasStatus_t cublas##letter##trsmBatched(                                  \
       cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill,     \
@@ -225,7 +231,7 @@ cublasStatus_t cublasGemmStridedBatchedEx(
       int count) {                                                             \
     return Solve(                                                              \
         handle, {side, fill, operation, diagonal, m, n, lda, ldb, kTypeOf<T>}, \
-        alpha, a, b, count, /*are_lists=*/true);                               \
+        alpha, a, b, count);                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 BEFRT_TRSM(S, float)

@@ -86,13 +86,13 @@ void EnqueuePotrf(const HandleState& state, const Potrf& potrf, const void* a,
 }
 
 void EnqueuePotrfBatch(const HandleState& state, const Potrf& potrf,
-                       const void* list, const int* info, int count) {
+                       uint64_t list, const int* info, int count) {
   potrf.Check();
   Require(count >= 1, kInvalid, "the batch size is %d", count);
   if (potrf.n == 0) return;
   state.Enqueue("cusolverDnXpotrfBatched", [=](WorkMemory& memory) {
     const int* next_info = info;
-    for (const uint64_t a : LoadPointers(memory, AddressOf(list), count))
+    for (const uint64_t a : LoadPointers(memory, list, count))
       potrf.Run(a, AddressOf(next_info++), true, memory);
   });
 }
@@ -123,30 +123,31 @@ cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle,
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define BEFRT_POTRF(letter, T)                                                \
-  cusolverStatus_t cusolverDn##letter##potrf_bufferSize(                      \
-      cusolverDnHandle_t handle, cublasFillMode_t fill, int n, T* a, int ld,  \
-      int* elements) {                                                        \
-    return SolverCall(handle, [&](const HandleState&) {                       \
-      const Potrf potrf = {fill, n, ld, kTypeOf<T>};                          \
-      potrf.Check();                                                          \
-      Out(elements, kInvalid) = potrf.WorkspaceElements();                    \
-    });                                                                       \
-  }                                                                           \
-  cusolverStatus_t cusolverDn##letter##potrf(                                 \
-      cusolverDnHandle_t handle, cublasFillMode_t fill, int n, T* a, int ld,  \
-      T* workspace, int elements, int* info) {                                \
-    return SolverCall(handle, [&](const HandleState& state) {                 \
-      EnqueuePotrf(state, {fill, n, ld, kTypeOf<T>}, a, workspace, elements,  \
-                   info);                                                     \
-    });                                                                       \
-  }                                                                           \
-  cusolverStatus_t cusolverDn##letter##potrfBatched(                          \
-      cusolverDnHandle_t handle, cublasFillMode_t fill, int n, T* list[],     \
-      int ld, int* info, int count) {                                         \
-    return SolverCall(handle, [&](const HandleState& state) {                 \
-      EnqueuePotrfBatch(state, {fill, n, ld, kTypeOf<T>}, list, info, count); \
-    });                                                                       \
+#define BEFRT_POTRF(letter, T)                                               \
+  cusolverStatus_t cusolverDn##letter##potrf_bufferSize(                     \
+      cusolverDnHandle_t handle, cublasFillMode_t fill, int n, T* a, int ld, \
+      int* elements) {                                                       \
+    return SolverCall(handle, [&](const HandleState&) {                      \
+      const Potrf potrf = {fill, n, ld, kTypeOf<T>};                         \
+      potrf.Check();                                                         \
+      Out(elements, kInvalid) = potrf.WorkspaceElements();                   \
+    });                                                                      \
+  }                                                                          \
+  cusolverStatus_t cusolverDn##letter##potrf(                                \
+      cusolverDnHandle_t handle, cublasFillMode_t fill, int n, T* a, int ld, \
+      T* workspace, int elements, int* info) {                               \
+    return SolverCall(handle, [&](const HandleState& state) {                \
+      EnqueuePotrf(state, {fill, n, ld, kTypeOf<T>}, a, workspace, elements, \
+                   info);                                                    \
+    });                                                                      \
+  }                                                                          \
+  cusolverStatus_t cusolverDn##letter##potrfBatched(                         \
+      cusolverDnHandle_t handle, cublasFillMode_t fill, int n, T* list[],    \
+      int ld, int* info, int count) {                                        \
+    return SolverCall(handle, [&](const HandleState& state) {                \
+      EnqueuePotrfBatch(state, {fill, n, ld, kTypeOf<T>},                    \
+                        reinterpret_cast<uint64_t>(list), info, count);      \
+    });                                                                      \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 BEFRT_POTRF(S, float)

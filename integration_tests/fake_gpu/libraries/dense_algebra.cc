@@ -9,6 +9,7 @@ namespace {
 
 std::vector<double> Part(const Matrix& matrix, bool imaginary) {
   std::vector<double> part;
+  part.reserve(matrix.values.size());
   for (const Number x : matrix.values)
     part.push_back(imaginary ? x.imag() : x.real());
   return part;
