@@ -39,3 +39,32 @@ func.func @unused_failures_are_reported() {
   %later = "tfrt_test.report_error_async"() : () -> i32
   tfrt.return
 }
+
+// CHECK-LABEL: --- Running 'values':
+func.func @values() -> (i32, i32, i32, i64, i32) {
+  %zero = tfrt.constant.i32 0
+  %next:3 = tfrt_test.count3.i32 %zero
+  %large = tfrt.constant.i64 5000000000
+  %copy = "tfrt_test.copy.with_delay.i64"(%large) : (i64) -> i64
+  %fine = "tfrt_test.report_error_concrete_async"(%zero) : (i32) -> i32
+  // CHECK-NEXT: returned 1,2,3,5000000000,0
+  tfrt.return %next#0, %next#1, %next#2, %copy, %fine : i32, i32, i32, i64, i32
+}
+
+func.func private @native_add(i32, i32) -> i32 attributes {tfrt.native}
+func.func private @native_async_add(i32, i32) -> i32 attributes {tfrt.native}
+func.func private @native_sink(i32, !tfrt.chain) attributes {tfrt.native}
+func.func private @native_async_sink(i32) -> !tfrt.chain attributes {tfrt.native}
+func.func private @native_error() -> i32 attributes {tfrt.native}
+
+// CHECK-LABEL: --- Running 'natives':
+func.func @natives() -> (i32, !tfrt.chain, i32) {
+  %one = tfrt.constant.i32 1
+  %two = tfrt.call @native_add(%one, %one) : (i32, i32) -> i32
+  %three = tfrt.call @native_async_add(%two, %one) : (i32, i32) -> i32
+  %sunk = tfrt.call @native_async_sink(%three) : (i32) -> !tfrt.chain
+  tfrt.call @native_sink(%one, %sunk) : (i32, !tfrt.chain) -> ()
+  %unreported = tfrt.call @native_error() : () -> i32
+  // CHECK-NEXT: returned 3,!tfrt.chain value,<<error: something bad happened>>
+  tfrt.return %three, %sunk, %unreported : i32, !tfrt.chain, i32
+}
