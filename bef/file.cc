@@ -24,7 +24,7 @@ absl::Status CheckFormat(Bytes bytes, std::string_view name) {
   if (bytes.empty()) {
     return absl::InvalidArgumentError(absl::StrFormat("%s is empty", name));
   }
-  if (AsChars(bytes).starts_with("\x0B\xEF")) {
+  if (AsChars(bytes).starts_with(kTfrtMagic)) {
     return absl::FailedPreconditionError(absl::StrFormat(
         "%s is in TFRT's binary format; translate its source with befrt's "
         "`tfrt_translate --mlir-to-bef` (TFRT's own `tfrt_translate "

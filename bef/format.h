@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "bef/bytes.h"
 
@@ -15,6 +16,8 @@ static_assert(std::endian::native == std::endian::little);
 // The high bit and the line ending show up a transfer in text mode.
 inline constexpr std::array<char, 8> kMagic = {'\x89', 'B', 'E',  'F',
                                                'R',    'T', '\r', '\n'};
+// What TFRT's own binary format starts with.
+inline constexpr std::string_view kTfrtMagic = "\x0B\xEF";
 inline constexpr uint64_t kVersion = 1;
 inline constexpr size_t kPageSize = 4096;
 // Of regions in regions, and of attributes in attributes.

@@ -5,10 +5,10 @@ add_executable(bef_inspect bef_inspect.cc)
 target_link_libraries(bef_inspect PRIVATE befrt_bef absl::strings)
 
 if(BEFRT_BUILD_COMPILER)
-  befrt_mlir_library(output_file SOURCES output_file.cc)
+  befrt_mlir_library(tool_files SOURCES output_file.cc source_file.cc DEPS befrt_import)
   foreach(tool bef_compile tfrt_opt tfrt_translate)
     add_executable(${tool} ${tool}.cc)
-    target_link_libraries(${tool} PRIVATE befrt_compiler befrt_output_file)
+    target_link_libraries(${tool} PRIVATE befrt_compiler befrt_tool_files)
     target_precompile_headers(${tool} REUSE_FROM befrt_mlir)
     # The precompiled header is made for position-independent libraries.
     set_target_properties(${tool} PROPERTIES POSITION_INDEPENDENT_CODE OFF)

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "bef/file.h"
-#include "compiler/import/prescan.h"
 #include "compiler/registration.h"
 #include "compiler/tfrt_to_bef/bef_to_mlir.h"
 #include "compiler/tfrt_to_bef/mlir_to_bef.h"
@@ -13,17 +12,15 @@
 #include "llvm/Support/SourceMgr.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Parser/Parser.h"
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Support/ToolUtilities.h"
 #include "tools/exit_status.h"
 #include "tools/output_file.h"
+#include "tools/source_file.h"
 
 namespace befrt {
 namespace {
 
 namespace cl = llvm::cl;
-
-constexpr int kMaxBrackets = 1000;
 
 enum class Direction { kToBef, kToMlir };
 
@@ -58,18 +55,8 @@ mlir::LogicalResult Fail(const std::string& message) {
 
 mlir::LogicalResult ToBef(const Options& options, mlir::MLIRContext& context,
                           llvm::raw_ostream& out) {
-  std::string error;
-  auto text = mlir::openInputFile(options.input, &error);
-  if (!text) return Fail(error);
-  llvm::StringRef contents = text->getBuffer();
-  contents.consume_front("\xEF\xBB\xBF");  // A byte order mark.
-  if (auto token = FindExcessiveNesting(contents, kMaxBrackets)) {
-    const llvm::StringRef before =
-        contents.take_front(token->begin() - contents.begin());
-    return Fail(llvm::formatv("{0}:{1}: nested more than {2} levels deep",
-                              options.input.getValue(), before.count('\n') + 1,
-                              kMaxBrackets));
-  }
+  auto source = ReadSourceFile(options.input);
+  if (!source) return Fail(llvm::toString(source.takeError()));
   auto translate_part = [&](std::unique_ptr<llvm::MemoryBuffer> part,
                             llvm::raw_ostream& out) {
     llvm::SourceMgr sources;
@@ -87,8 +74,8 @@ mlir::LogicalResult ToBef(const Options& options, mlir::MLIRContext& context,
     return translate();
   };
   return mlir::splitAndProcessBuffer(
-      llvm::MemoryBuffer::getMemBuffer(contents, text->getBufferIdentifier()),
-      translate_part, out, options.split ? mlir::kDefaultSplitMarker : "");
+      std::move(*source), translate_part, out,
+      options.split ? mlir::kDefaultSplitMarker : "");
 }
 
 mlir::LogicalResult ToMlir(const Options& options, mlir::MLIRContext& context,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bef/format.h"
 #include "compiler/import/lexer.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -62,6 +63,18 @@ std::optional<uint64_t> CountBooleans(Lexer lexer) {
 }
 
 }  // namespace
+
+std::optional<llvm::StringRef> DescribeBefFile(llvm::StringRef text) {
+  if (text.starts_with(bef::kTfrtMagic)) {
+    return "this is in TFRT's binary format, not text; use its source, which "
+           "TFRT's own `tfrt_translate --bef-to-mlir` recovers";
+  }
+  if (text.starts_with({bef::kMagic.data(), bef::kMagic.size()})) {
+    return "this is a BEF file, not text; `tfrt_translate --bef-to-mlir` "
+           "prints it";
+  }
+  return std::nullopt;
+}
 
 std::optional<llvm::StringRef> FindExcessiveNesting(llvm::StringRef text,
                                                     int limit) {

@@ -10,6 +10,13 @@
 
 namespace befrt {
 
+// Of brackets, in the text that any tool reads.
+inline constexpr int kMaxNesting = 1000;
+inline constexpr llvm::StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
+
+// If `text` is a BEF file, says so, and how to get text from it.
+std::optional<llvm::StringRef> DescribeBefFile(llvm::StringRef text);
+
 // The first token that is nested more than `limit` brackets deep, counting
 // those that an alias stands for. MLIR recurses once for each.
 std::optional<llvm::StringRef> FindExcessiveNesting(llvm::StringRef text,

@@ -19,8 +19,6 @@
 namespace befrt {
 namespace {
 
-constexpr int kMaxNesting = 1000;
-constexpr llvm::StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
 constexpr llvm::StringLiteral kBytecodeMagic = "ML\xEFR";
 
 // The text of a program, and the places in it.
@@ -63,6 +61,7 @@ class Source {
 mlir::LogicalResult CheckFormat(const Source& source) {
   llvm::StringRef text = source.text();
   mlir::Location start = source.Locate(text.begin());
+  if (auto what = DescribeBefFile(text)) return mlir::emitError(start, *what);
   // A serialised jax.export.Exported has the bytecode inside it.
   if (text.contains(kBytecodeMagic)) {
     return mlir::emitError(

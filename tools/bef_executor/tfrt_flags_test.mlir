@@ -42,11 +42,14 @@
 // ERROR-NEXT: 2 {{.*}} --host_allocator_type needs
 // RUN: FileCheck %s --check-prefix=ERROR < %t.errors
 
-// Every reader of BEF knows TFRT's magic number.
+// Every tool knows TFRT's magic number.
 // RUN: printf '\013\357\000\001' > %t.old
 // RUN: not bef_executor %t.old 2>&1 | FileCheck %s --check-prefix=OLD
 // RUN: not bef_inspect %t.old 2>&1 | FileCheck %s --check-prefix=OLD
 // RUN: not tfrt_translate --bef-to-mlir < %t.old 2>&1 | FileCheck %s --check-prefix=OLD
+// RUN: not tfrt_translate --mlir-to-bef %t.old 2>&1 | grep "in TFRT's binary format"
+// RUN: not tfrt_opt %t.old 2>&1 | grep "in TFRT's binary format"
+// RUN: not bef_compile %t.old -o %t.new 2>&1 | grep "in TFRT's binary format"
 // OLD: is in TFRT's binary format; translate its source with befrt's `tfrt_translate --mlir-to-bef`
 
 func.func @one() -> i32 {
