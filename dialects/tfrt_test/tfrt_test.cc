@@ -6,8 +6,9 @@
 #include "mlir/IR/OpImplementation.h"
 
 namespace befrt::tfrt_test {
-using tfrt::parseBody, tfrt::parseSignature;
-using tfrt::printBody, tfrt::printSignature;
+using tfrt::parseBody, tfrt::printBody;
+// NOLINTNEXTLINE(misc-unused-using-decls): the generated syntax uses them.
+using tfrt::parseSignature, tfrt::printSignature;
 }  // namespace befrt::tfrt_test
 
 // Generated definitions.

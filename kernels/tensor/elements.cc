@@ -17,7 +17,7 @@ using enum ElementType::Kind;
 constexpr size_t kMaxPrinted = 16;
 
 // The type of a complex number's two parts, or else the element's own.
-const ElementType& PartOf(const ElementType& element) {
+ElementType PartOf(const ElementType& element) {
   if (element.kind != kComplex) return element;
   return *std::ranges::find(ElementTypes(), element.size == 8 ? "f32" : "f64",
                             &ElementType::name);
@@ -36,7 +36,7 @@ double ToDouble(const ElementType& element, uint64_t bits) {
 
 std::string Format(const ElementType& element, Bytes bytes) {
   if (element.kind == kComplex) {
-    const ElementType& part = PartOf(element);
+    const ElementType part = PartOf(element);
     return absl::StrFormat("(%s,%s)", Format(part, bytes.first(part.size)),
                            Format(part, bytes.last(part.size)));
   }
@@ -66,7 +66,7 @@ std::string_view KernelSuffix(const ElementType& element) {
 
 absl::StatusOr<std::vector<std::byte>> EncodeElements(
     const ElementType& element, const AttributeView& numbers) {
-  const ElementType& part = PartOf(element);
+  const ElementType part = PartOf(element);
   const bool is_array = numbers.kind() == AttributeView::Kind::kArray;
   std::vector<std::byte> bytes;
   for (const AttributeView& number :
