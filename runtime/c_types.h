@@ -21,7 +21,7 @@ inline BefrtCode CodeOf(const absl::Status& status) {
 }
 
 // A code that names no failure gives Unknown.
-inline absl::Status Failure(BefrtCode code, std::string_view message) {
+inline absl::Status Failure(BefrtCode code, const char* message) {
   const bool known = code > BEFRT_OK && code <= BEFRT_UNAUTHENTICATED;
   return {static_cast<absl::StatusCode>(known ? code : BEFRT_UNKNOWN), message};
 }

@@ -1,8 +1,13 @@
 #include "runtime/kernel_registry.h"
 
 #include "absl/strings/str_format.h"
+#include "runtime/plugins/catalog.h"
 
 namespace befrt {
+
+KernelRegistry::KernelRegistry()
+    : plugins_(std::make_unique<plugins::Catalog>()) {}
+KernelRegistry::~KernelRegistry() = default;
 
 absl::Status KernelRegistry::Add(
     std::initializer_list<std::pair<std::string_view, Kernel>> kernels) {
@@ -31,6 +36,10 @@ KernelRegistry::DeviceFactory KernelRegistry::FindDevice(
     std::string_view target) const {
   auto found = devices_.find(target);
   return found == devices_.end() ? nullptr : found->second;
+}
+
+std::string KernelRegistry::ExplainMissing(std::string_view name) const {
+  return plugins_->ExplainMissing(name);
 }
 
 }  // namespace befrt

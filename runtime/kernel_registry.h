@@ -1,6 +1,6 @@
 // The kernels and devices that programs may name. Nothing registers itself:
 // each library of kernels has a Register... function. Fill the registry on one
-// thread, before any program is loaded from it.
+// thread, while no program is being loaded from it. It outlives its programs.
 #pragma once
 
 #include <functional>
@@ -18,8 +18,15 @@
 
 namespace befrt {
 
+namespace plugins {
+struct Catalog;
+}  // namespace plugins
+
 class KernelRegistry {
  public:
+  KernelRegistry();
+  ~KernelRegistry();
+
   using DeviceFactory = absl::StatusOr<std::unique_ptr<Device>> (*)(Runtime&);
 
   // A name that is taken gives AlreadyExists.
@@ -31,8 +38,15 @@ class KernelRegistry {
   // Null if there is none.
   const Kernel* Find(std::string_view name) const;
   DeviceFactory FindDevice(std::string_view target) const;
+  // To append to the message that `name` is unknown. May be empty.
+  std::string ExplainMissing(std::string_view name) const;
+
+  // What runtime/plugins/loader.h has added.
+  plugins::Catalog& plugins() { return *plugins_; }
+  const plugins::Catalog& plugins() const { return *plugins_; }
 
  private:
+  std::unique_ptr<plugins::Catalog> plugins_;
   std::map<std::string, Kernel, std::less<>> kernels_;
   std::map<std::string, DeviceFactory, std::less<>> devices_;
 };

@@ -84,7 +84,8 @@ class PlanBuilder {
     const Kernel* kernel = environment_.registry.Find(name);
     if (!kernel) {
       return absl::NotFoundError(absl::StrFormat(
-          "unknown %s '%s'", source ? "kernel name" : "native function", name));
+          "unknown %s '%s'%s", source ? "kernel name" : "native function", name,
+          environment_.registry.ExplainMissing(name)));
     }
     Body::Types operand_types;
     for (uint32_t operand : operands) {

@@ -44,6 +44,8 @@ bool ResultsMatch(std::span<const ResultSpec> specs, TypeList types) {
 
 }  // namespace
 
+std::string SpellTypes(TypeList types) { return SpellList(types); }
+
 absl::Status CheckCall(const Kernel& kernel, TypeList operands,
                        TypeList results) {
   if (OperandsMatch(kernel.operands, operands) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -10,6 +11,9 @@
 namespace befrt {
 
 using TypeList = std::span<const std::string_view>;
+
+// As in `(i32, f32)`.
+std::string SpellTypes(TypeList types);
 
 absl::Status CheckCall(const Kernel& kernel, TypeList operands,
                        TypeList results);

@@ -1,6 +1,6 @@
 befrt_library(cpu_kernels
-  SOURCES cpu_kernels.cc host_device.cc shared_object.cc
-  DEPS befrt_runtime absl::fixed_array ${CMAKE_DL_LIBS})
+  SOURCES cpu_kernels.cc host_device.cc
+  DEPS befrt_runtime absl::fixed_array)
 
 befrt_test(cpu_kernels SOURCES cpu_kernels_test.cc DEPS befrt_cpu_kernels)
 if(BEFRT_BUILD_TESTS)

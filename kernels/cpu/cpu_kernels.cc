@@ -8,9 +8,10 @@
 #include "absl/container/fixed_array.h"
 #include "absl/strings/str_format.h"
 #include "kernels/cpu/host_device.h"
-#include "kernels/cpu/shared_object.h"
 #include "runtime/host_buffer.h"
+#include "runtime/plugins/custom_call.h"
 #include "runtime/runtime.h"
+#include "runtime/shared_object.h"
 #include "runtime/typed_kernel.h"
 
 namespace befrt {
@@ -104,6 +105,8 @@ class Launch {
 
 absl::Status RegisterCpuKernels(KernelRegistry& registry) {
   BEFRT_RETURN_IF_ERROR(registry.AddDevice("cpu", CreateHostDevice));
+  BEFRT_RETURN_IF_ERROR(plugins::RegisterTarget(
+      plugins::kCpuTarget, "tfrt_cpu.custom_call", registry));
   return registry.Add({{"tfrt_cpu.constant", kStatefulKernel<Constant>},
                        {"tfrt_cpu.launch", kStatefulKernel<Launch>}});
 }

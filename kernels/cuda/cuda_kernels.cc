@@ -9,8 +9,10 @@
 #include "kernels/cuda/driver_kernels.h"
 #include "kernels/cuda/fft_kernels.h"
 #include "kernels/cuda/memory_kernels.h"
+#include "kernels/cuda/plugin_target.h"
 #include "kernels/cuda/solver_kernels.h"
 #include "kernels/cuda/tensor_kernels.h"
+#include "runtime/plugins/custom_call.h"
 
 namespace befrt {
 
@@ -24,6 +26,8 @@ absl::Status RegisterCudaKernels(KernelRegistry& registry) {
   BEFRT_RETURN_IF_ERROR(cuda::RegisterTensorKernels(registry));
   BEFRT_RETURN_IF_ERROR(cuda::RegisterDnnKernels(registry));
   BEFRT_RETURN_IF_ERROR(cuda::RegisterCclKernels(registry));
+  BEFRT_RETURN_IF_ERROR(plugins::RegisterTarget(
+      cuda::kPluginTarget, "tfrt_gpu.custom_call", registry));
   return registry.AddDevice("cuda", cuda::CudaDevice::Create);
 }
 

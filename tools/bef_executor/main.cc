@@ -14,6 +14,7 @@
 #include "kernels/all_kernels.h"
 #include "kernels/print_line.h"
 #include "runtime/compiled_function.h"
+#include "runtime/plugins/loader.h"
 #include "runtime/program.h"
 #include "tools/bef_executor/diagnostics.h"
 #include "tools/bef_executor/host_allocator.h"
@@ -63,6 +64,9 @@ absl::Status Run(const ExecutorOptions& options,
   Runtime runtime(std::move(work_queue), std::move(allocator));
   KernelRegistry registry;
   BEFRT_RETURN_IF_ERROR(RegisterAllKernels(registry));
+  for (const std::string& path : options.plugins) {
+    BEFRT_RETURN_IF_ERROR(LoadPlugin(path, registry));
+  }
   BEFRT_ASSIGN_OR_RETURN(bef::File file, bef::File::Open(options.program));
   BEFRT_ASSIGN_OR_RETURN(const auto program,
                          Program::Load(std::move(file), registry, runtime));

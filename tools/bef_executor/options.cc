@@ -26,6 +26,7 @@ Runs a BEF file, which is read from standard input if it is "-" or absent.
   --threads=N           use N threads, this one included (default: all cores)
   --benchmark=SECONDS   then call for that long, and print the times as JSON
   --functions=NAME,...  run these functions, in this order (default: all)
+  --shared_libs=LIB,... load these plugins first
 
 As in TFRT:
   --test_init_function=NAME   run this function first, if there is one
@@ -43,6 +44,7 @@ enum Flag {
   kThreads,
   kBenchmark,
   kFunctions,
+  kSharedLibs,
   kInitFunction,
   kWorkQueueType,
   kAllocatorType,
@@ -56,6 +58,7 @@ constexpr option kFlags[] = {
     {"threads", required_argument, nullptr, kThreads},
     {"benchmark", required_argument, nullptr, kBenchmark},
     {"functions", required_argument, nullptr, kFunctions},
+    {"shared_libs", required_argument, nullptr, kSharedLibs},
     {"test_init_function", required_argument, nullptr, kInitFunction},
     {"work_queue_type", required_argument, nullptr, kWorkQueueType},
     {"host_allocator_type", required_argument, nullptr, kAllocatorType},
@@ -82,6 +85,12 @@ absl::Status Set(ExecutorOptions& options, const option& flag,
     case kFunctions:
       for (absl::string_view name : absl::StrSplit(value, ',')) {
         options.functions.emplace_back(name);
+      }
+      break;
+    case kSharedLibs:
+      for (absl::string_view path :
+           absl::StrSplit(value, ',', absl::SkipEmpty())) {
+        options.plugins.emplace_back(path);
       }
       break;
     case kInitFunction:

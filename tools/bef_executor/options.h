@@ -21,6 +21,7 @@ struct ExecutorOptions {
   std::string inputs;
   std::string outputs;
   std::vector<std::string> functions;
+  std::vector<std::string> plugins;
   std::string init_function;
   int threads = 0;
   std::string work_queue_type;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "runtime/load_context.h"
+#include "runtime/attribute.h"
 
 namespace befrt {
 
@@ -18,10 +18,10 @@ class SharedObject {
   // Loads `segment` on the first call; later calls pass the same one. The
   // address is valid until this object is destroyed.
   absl::StatusOr<void*> Find(const Segment& segment, const std::string& symbol);
+  // For a library that is not used through Find. `scope` is dlopen's.
+  absl::Status Load(const Segment& segment, int scope);
 
  private:
-  absl::Status Load(const Segment& segment);
-
   // Open as long as the library is: dlopen knows libraries by path, and would
   // take the next file with this number for the same one.
   int descriptor_ = -1;

@@ -1,4 +1,4 @@
-#include "kernels/cpu/shared_object.h"
+#include "runtime/shared_object.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -18,13 +18,13 @@ SharedObject::~SharedObject() {
 
 absl::StatusOr<void*> SharedObject::Find(const Segment& segment,
                                          const std::string& symbol) {
-  if (!library_) BEFRT_RETURN_IF_ERROR(Load(segment));
+  if (!library_) BEFRT_RETURN_IF_ERROR(Load(segment, RTLD_LOCAL));
   if (void* address = dlsym(library_, symbol.c_str())) return address;
   return absl::NotFoundError(absl::StrFormat("segment @%s does not define '%s'",
                                              segment.name, symbol));
 }
 
-absl::Status SharedObject::Load(const Segment& segment) {
+absl::Status SharedObject::Load(const Segment& segment, int scope) {
   // The dynamic loader takes only whole files.
   descriptor_ = memfd_create("befrt-kernels", MFD_CLOEXEC);
   if (descriptor_ < 0) return absl::ErrnoToStatus(errno, "memfd_create");
@@ -34,7 +34,7 @@ absl::Status SharedObject::Load(const Segment& segment) {
     left = left.subspan(written);
   }
   const std::string path = absl::StrFormat("/proc/self/fd/%d", descriptor_);
-  library_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  library_ = dlopen(path.c_str(), RTLD_NOW | scope);
   if (library_) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrFormat(
       "cannot load the code in segment @%s: %s", segment.name, dlerror()));

@@ -1,0 +1,53 @@
+// What plugins have added to a KernelRegistry. Ops refer to its entries, so it
+// outlives their programs.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "include/befrt/plugin.h"
+#include "runtime/plugins/signature.h"
+
+namespace befrt::plugins {
+
+struct TargetKind;
+
+using XlaFunction = void (*)();
+
+// What one name means on one target: a kernel, or a function for XLA.
+struct Implementation {
+  std::string name;
+  // The plugin, as its user named it.
+  std::string origin = {};
+  // Its strings are not kept.
+  BefrtKernel kernel = {};
+  Signature signature = {};
+  XlaFunction xla_function = nullptr;
+};
+
+struct Catalog {
+  using Implementations =
+      std::map<std::pair<std::string, BefrtTarget>, Implementation>;
+
+  // A library that has no entry point. Custom calls name its symbols.
+  struct XlaLibrary {
+    std::string path;
+    void* handle;
+  };
+
+  // Both give null if there is none.
+  const Implementation* Find(std::string_view name, BefrtTarget target) const;
+  absl::StatusOr<XlaFunction> FindXlaSymbol(std::string_view name) const;
+  // As KernelRegistry::ExplainMissing.
+  std::string ExplainMissing(std::string_view name) const;
+
+  Implementations implementations;
+  std::vector<XlaLibrary> xla_libraries;
+  std::vector<const TargetKind*> targets;
+};
+
+}  // namespace befrt::plugins

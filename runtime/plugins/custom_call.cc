@@ -1,0 +1,135 @@
+#include "runtime/plugins/custom_call.h"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "bef/status_macros.h"
+#include "runtime/plugins/call_layout.h"
+#include "runtime/plugins/catalog.h"
+#include "runtime/plugins/kernel_op.h"
+#include "runtime/plugins/xla_call.h"
+
+namespace befrt::plugins {
+namespace {
+
+// Where a kernel finds a `backend_config` that is a string.
+constexpr std::string_view kOpaqueName = "backend_config";
+
+std::optional<std::vector<Binding>> Bind(std::span<const TypePattern> patterns,
+                                         std::span<const Slice> slices,
+                                         NamedSizes& sizes) {
+  const auto expanded = Expand(patterns, slices.size());
+  if (!expanded) return std::nullopt;
+  std::vector<Binding> bindings;
+  for (size_t i = 0; i < slices.size(); ++i) {
+    const TypePattern* pattern = (*expanded)[i];
+    if (!pattern->Matches(slices[i].AsBuffer(), sizes)) return std::nullopt;
+    bindings.push_back({.pattern = pattern,
+                        .place = Binding::Place::kSlice,
+                        .slice = slices[i]});
+  }
+  return bindings;
+}
+
+std::string Spell(std::span<const Slice> slices) {
+  return absl::StrJoin(slices, ", ", [](std::string* out, const Slice& slice) {
+    out->append(slice.type.ToString());
+  });
+}
+
+bool HasScalar(std::span<const Binding> bindings) {
+  return std::ranges::any_of(bindings, [](const Binding& binding) {
+    return !binding.pattern->is_buffer;
+  });
+}
+
+AttributeView::Entries KernelAttributes(const LoadContext& context) {
+  AttributeView::Entries entries;
+  if (auto config = context.FindAttribute("config"))
+    entries = config->entries();
+  if (auto opaque = context.FindAttribute("opaque");
+      opaque && (entries.empty() || opaque->As<std::string_view>() != "")) {
+    entries.emplace_back(kOpaqueName, *opaque);
+  }
+  return entries;
+}
+
+// A kernel sees the arrays alone: tuples are flattened and tokens left out.
+absl::StatusOr<Kernel::State> LoadKernel(LoadContext& context,
+                                         const Implementation& kernel,
+                                         const TargetKind& kind,
+                                         const CallLayout& layout) {
+  const auto inputs = std::span(layout.slices).first(layout.operand_slices);
+  const auto outputs = std::span(layout.slices).subspan(layout.operand_slices);
+  NamedSizes sizes;
+  auto operands = Bind(kernel.signature.operands, inputs, sizes);
+  auto results = Bind(kernel.signature.results, outputs, sizes);
+  if (!operands || !results) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("the kernel has type %s, but is called as (%s) -> (%s)",
+                        kernel.signature.text, Spell(inputs), Spell(outputs)));
+  }
+  if (kind.has_stream() && (HasScalar(*operands) || HasScalar(*results))) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "the kernel has type %s, but a custom call's scalars are on the "
+        "device; take buffers of rank 0, or attributes",
+        kernel.signature.text));
+  }
+  return LoadKernelOp(context, kernel, kind,
+                      {*std::move(operands), *std::move(results)},
+                      KernelAttributes(context), kernel.name + ": ");
+}
+
+absl::StatusOr<Kernel::State> LoadTarget(LoadContext& context,
+                                         std::string_view name) {
+  const auto& kind = *static_cast<const TargetKind*>(context.kernel().data);
+  BEFRT_ASSIGN_OR_RETURN(CallLayout layout, CallLayout::Read(context, kind));
+  const Catalog& catalog = context.registry().plugins();
+  BEFRT_ASSIGN_OR_RETURN(XlaFunction function, catalog.FindXlaSymbol(name));
+  if (const Implementation* found = catalog.Find(name, kind.id)) {
+    if (!found->xla_function) return LoadKernel(context, *found, kind, layout);
+    function = found->xla_function;
+  }
+  if (!function) {
+    return absl::NotFoundError(
+        absl::StrFormat("no plugin that is loaded has it for %s%s",
+                        TargetName(kind.id), catalog.ExplainMissing(name)));
+  }
+  return LoadXlaCall(context, name, function, kind, std::move(layout));
+}
+
+absl::StatusOr<Kernel::State> Load(LoadContext& context) {
+  const auto name = context.Attribute<std::string_view>("target");
+  BEFRT_RETURN_IF_ERROR(context.status());
+  absl::StatusOr<Kernel::State> state = LoadTarget(context, name);
+  if (state.ok()) return state;
+  return absl::Status(
+      state.status().code(),
+      absl::StrFormat("%s: %s", name, state.status().message()));
+}
+
+constexpr OperandSpec kAnyOperands[] = {{.type = {}, .variadic = true}};
+constexpr ResultSpec kChain[] = {{.type = kTypeNameOf<Chain>}};
+
+}  // namespace
+
+absl::Status RegisterTarget(const TargetKind& kind,
+                            std::string_view custom_call,
+                            KernelRegistry& registry) {
+  registry.plugins().targets.push_back(&kind);
+  return registry.Add({{custom_call,
+                        {.run = nullptr,
+                         .load = Load,
+                         .operands = kAnyOperands,
+                         .results = kChain,
+                         .kind = Kernel::Kind::kSync,
+                         .data = &kind}}});
+}
+
+}  // namespace befrt::plugins

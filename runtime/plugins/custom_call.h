@@ -1,0 +1,20 @@
+// The ops that `stablehlo.custom_call` becomes: dialects/custom_call.td
+// describes them. The target is a plugin's kernel, or a function with one of
+// XLA's signatures.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "runtime/kernel_registry.h"
+#include "runtime/plugins/target.h"
+
+namespace befrt::plugins {
+
+// Lets programs call kernels for `kind`: by their names, and through the op
+// `custom_call`.
+absl::Status RegisterTarget(const TargetKind& kind,
+                            std::string_view custom_call,
+                            KernelRegistry& registry);
+
+}  // namespace befrt::plugins

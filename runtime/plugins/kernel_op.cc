@@ -1,0 +1,296 @@
+#include "runtime/plugins/kernel_op.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "absl/container/fixed_array.h"
+#include "absl/strings/str_format.h"
+#include "bef/status_macros.h"
+#include "runtime/plugins/call.h"
+#include "runtime/plugins/instance.h"
+#include "runtime/tensor.h"
+
+namespace befrt::plugins {
+namespace {
+
+using Place = Binding::Place;
+
+// Calls with no more values than this need no allocation.
+constexpr size_t kUsualValues = 32;
+// Kernels with more scalars than this take the general path.
+constexpr size_t kFewScalars = 8;
+
+struct KernelOp {
+  KernelOp(const Implementation& implementation, Target& target)
+      : implementation(implementation),
+        instance(implementation.kernel, target) {}
+
+  static const KernelOp& Of(const KernelCall& call) {
+    return *static_cast<const KernelOp*>(call.state);
+  }
+
+  // What a call of the kernel is given.
+  BefrtCall Fields(const BefrtHost& host, const BefrtValue* values,
+                   void* stream) const {
+    return {.struct_size = sizeof(BefrtCall),
+            .host = &host,
+            .state = instance.state(),
+            .operands = values,
+            .results = values + operand_count,
+            .operand_count = operand_count,
+            .result_count = result_count,
+            .stream = stream};
+  }
+
+  const Object* Stream(const KernelCall& call,
+                       const Register* registers) const {
+    return has_stream ? &registers[call.operands[0]].Get<Object>() : nullptr;
+  }
+
+  absl::Status Explain(const absl::Status& failure) const {
+    return {failure.code(), failure_prefix + std::string(failure.message())};
+  }
+
+  const Implementation& implementation;
+  Instance instance;
+  // The kernel's operands, then its results.
+  std::vector<Binding> bindings;
+  int32_t operand_count = 0;
+  int32_t result_count = 0;
+  bool has_stream = false;
+  std::string failure_prefix;
+};
+
+// The values of one call. Scalars are copies, so that it may outlast `run`.
+class Values {
+ public:
+  explicit Values(const KernelOp& op)
+      : op_(op), values_(op.bindings.size()), cells_(op.bindings.size()) {}
+
+  const BefrtValue* data() const { return values_.data(); }
+
+  absl::Status Bind(const KernelCall& call, const Register* registers) {
+    std::optional<NamedSizes> sizes;
+    for (size_t i = 0; i < values_.size(); ++i) {
+      const Binding& binding = op_.bindings[i];
+      Cell& cell = cells_[i];
+      if (binding.place == Place::kScalar ||
+          binding.place == Place::kScalarResult) {
+        cell.scalar =
+            binding.place == Place::kScalar
+                ? registers[call.operands[binding.index]].Get<uint64_t>()
+                : 0;
+        values_[i].scalar = &cell.scalar;
+        continue;
+      }
+      values_[i].buffer = &cell.buffer;
+      if (binding.slice) {
+        cell.buffer = binding.slice->AsBuffer();
+        BEFRT_ASSIGN_OR_RETURN(
+            cell.buffer.data, binding.slice->Locate(target(), call, registers));
+        if (!binding.pattern->is_buffer) values_[i].scalar = cell.buffer.data;
+        continue;
+      }
+      BEFRT_RETURN_IF_ERROR(
+          Describe(binding, registers[call.operands[binding.index]], cell));
+      if (!sizes) sizes.emplace();
+      if (!binding.pattern->Matches(cell.buffer, *sizes)) {
+        return absl::InvalidArgumentError(absl::StrFormat(
+            "%s has type %s, but operand %d is %s", op_.implementation.name,
+            op_.implementation.signature.text, binding.index,
+            SpellType(cell.buffer)));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // Calls `set(index, bits)` for each scalar that is a result of the op.
+  void ForEachScalarResult(auto set) const {
+    for (size_t i = op_.operand_count; i < cells_.size(); ++i) {
+      const Binding& binding = op_.bindings[i];
+      if (binding.place == Place::kScalarResult) {
+        set(binding.index, cells_[i].scalar);
+      }
+    }
+  }
+
+ private:
+  struct Cell {
+    BefrtBuffer buffer;
+    uint64_t scalar;
+  };
+
+  const Target& target() const { return op_.instance.target(); }
+
+  // Fills in the buffer of a tensor, or of plain bytes.
+  absl::Status Describe(const Binding& binding, const Register& operand,
+                        Cell& cell) const {
+    BefrtBuffer& array = cell.buffer;
+    const Buffer* memory = nullptr;
+    if (binding.place == Place::kTensor) {
+      memory = &operand.Get<Tensor>().buffer();
+      array = BufferOf(operand.Get<Tensor>().type());
+    } else {
+      memory = &operand.Get<Buffer>();
+      const BefrtElementType declared = binding.pattern->element;
+      const BefrtElementType type = declared ? declared : BEFRT_U8;
+      const size_t size = BefrtElementSize(type);
+      if (memory->size() % size != 0) {
+        return absl::InvalidArgumentError(absl::StrFormat(
+            "%s: operand %d has %d bytes, which is no whole number of %s",
+            op_.implementation.name, binding.index, memory->size(),
+            BefrtElementName(type)));
+      }
+      array = {.struct_size = sizeof(BefrtBuffer),
+               .data = nullptr,
+               .type = type,
+               .rank = 1,
+               .shape = &array.count,
+               .count = static_cast<int64_t>(memory->size() / size)};
+    }
+    BEFRT_ASSIGN_OR_RETURN(
+        array.data,
+        target().Locate(*memory, 0, memory->size(), AlignmentOf(array.type)));
+    return absl::OkStatus();
+  }
+
+  const KernelOp& op_;
+  absl::FixedArray<BefrtValue, kUsualValues> values_;
+  absl::FixedArray<Cell, kUsualValues> cells_;
+};
+
+bool Conclude(const KernelOp& op, const absl::Status& status,
+              KernelFrame& frame) {
+  if (status.ok()) return true;
+  frame.failure = op.Explain(status);
+  return false;
+}
+
+// For a synchronous kernel on the CPU whose values are the op's first operands
+// and results: it works on the registers themselves.
+bool RunOnScalars(const KernelCall& site, Register* registers,
+                  KernelFrame& frame) {
+  const KernelOp& op = KernelOp::Of(site);
+  std::array<BefrtValue, kFewScalars> values;
+  BefrtValue* value = values.data();
+  for (int32_t i = 0; i < op.operand_count; ++i) {
+    (value++)->scalar = &registers[site.operands[i]];
+  }
+  for (int32_t i = 0; i < op.result_count; ++i) {
+    (value++)->scalar = &registers[site.first_result + i];
+  }
+  Call call(op.Fields(Call::kSyncHost, values.data(), nullptr),
+            op.instance.target(), *frame.request, nullptr);
+  call.Run(op.instance.kernel().run);
+  if (call.uneventful()) [[likely]] {
+    return true;
+  }
+  return Conclude(op, call.End(), frame);
+}
+
+bool RunSync(const KernelCall& site, Register* registers, KernelFrame& frame) {
+  const KernelOp& op = KernelOp::Of(site);
+  Values values(op);
+  if (!Conclude(op, values.Bind(site, registers), frame)) return false;
+  Target& target = op.instance.target();
+  const Object* stream = op.Stream(site, registers);
+  Call call(
+      op.Fields(Call::kSyncHost, values.data(), target.NativeStream(stream)),
+      target, *frame.request, stream);
+  call.EnterAndRun(op.instance.kernel().run);
+  if (!Conclude(op, call.End(), frame)) return false;
+  values.ForEachScalarResult([&](uint32_t index, uint64_t bits) {
+    registers[site.first_result + index].Set(bits);
+  });
+  return true;
+}
+
+class PendingOp final : public AsyncCall {
+ public:
+  static bool Run(const KernelCall& site, Register* registers,
+                  KernelFrame& frame) {
+    const KernelOp& op = KernelOp::Of(site);
+    auto self =
+        std::make_unique<PendingOp>(op, op.Stream(site, registers), frame);
+    if (const absl::Status bound = self->values_.Bind(site, registers);
+        bound.ok()) {
+      const BefrtKernel& kernel = op.instance.kernel();
+      self.release()->Start(kernel.run, kernel.mode == BEFRT_BLOCKING);
+    } else {
+      self->Deliver(bound);
+    }
+    return true;
+  }
+
+  PendingOp(const KernelOp& op, const Object* stream, KernelFrame& frame)
+      : AsyncCall({}, op.instance.target(), *frame.request, stream),
+        op_(op),
+        values_(op),
+        results_(frame.promised) {
+    static_cast<BefrtCall&>(*this) = op.Fields(
+        kAsyncHost, values_.data(), op.instance.target().NativeStream(stream));
+  }
+
+ private:
+  void Deliver(const absl::Status& status) override {
+    if (!status.ok()) return Promises(results_).Fail(op_.Explain(status));
+    absl::FixedArray<uint64_t> bits(results_.size(), 0);
+    values_.ForEachScalarResult(
+        [&](uint32_t index, uint64_t scalar) { bits[index] = scalar; });
+    // The program may be gone once the last result is set.
+    for (size_t i = 0; i < bits.size(); ++i) {
+      Promise<uint64_t>(results_[i]).Set(bits[i]);
+    }
+  }
+
+  const KernelOp& op_;
+  Values values_;
+  std::span<AsyncValue> results_;
+};
+
+bool FewScalarsInOrder(const Bindings& bindings) {
+  auto in_order = [](std::span<const Binding> side, Place place) {
+    uint32_t next = 0;
+    return std::ranges::all_of(side, [&](const Binding& binding) {
+      return binding.place == place && binding.index == next++;
+    });
+  };
+  return bindings.operands.size() + bindings.results.size() <= kFewScalars &&
+         in_order(bindings.operands, Place::kScalar) &&
+         in_order(bindings.results, Place::kScalarResult);
+}
+
+}  // namespace
+
+absl::StatusOr<Kernel::State> LoadKernelOp(
+    LoadContext& context, const Implementation& implementation,
+    const TargetKind& kind, Bindings bindings,
+    const AttributeView::Entries& attributes, std::string failure_prefix) {
+  const BefrtKernel& kernel = implementation.kernel;
+  if (kernel.mode != BEFRT_SYNC) {
+    context.Specialize(PendingOp::Run, Kernel::Kind::kAsync);
+  } else {
+    const bool direct = !kind.has_stream() && FewScalarsInOrder(bindings);
+    context.Specialize(direct ? RunOnScalars : RunSync, Kernel::Kind::kSync);
+    // On a stream, the kernel only enqueues its work.
+    if (!kind.has_stream()) {
+      context.set_serial_cost_ns(
+          kernel.cost_ns > 0 ? kernel.cost_ns : LoadContext::kUnknownCost);
+    }
+  }
+
+  auto op = std::make_shared<KernelOp>(implementation, kind.get(context));
+  op->operand_count = bindings.operands.size();
+  op->result_count = bindings.results.size();
+  op->has_stream = kind.has_stream();
+  op->failure_prefix = std::move(failure_prefix);
+  op->bindings = std::move(bindings.operands);
+  std::ranges::move(bindings.results, std::back_inserter(op->bindings));
+  BEFRT_RETURN_IF_ERROR(op->instance.Create(attributes));
+  return op;
+}
+
+}  // namespace befrt::plugins

@@ -1,0 +1,188 @@
+// What plugins do that only an embedding program can see.
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "bef/status_macros.h"
+#include "bef/test_program.h"
+#include "include/befrt/plugin.hpp"
+#include "runtime/plugins/loader.h"
+#include "runtime/program.h"
+#include "runtime/typed_kernel.h"
+
+namespace befrt {
+namespace {
+
+using testing::HasSubstr;
+
+int32_t Twice(int32_t x) { return 2 * x; }
+
+class PluginsTest : public testing::Test {
+ protected:
+  template <void (*kRegister)(plugin::Registry)>
+  absl::Status Register() {
+    return Register([](BefrtRegistry* c) { kRegister(plugin::Registry(*c)); });
+  }
+
+  absl::Status Register(void (*register_kernels)(BefrtRegistry*)) {
+    return RegisterPlugin(
+        {sizeof(BefrtPlugin), BEFRT_PLUGIN_ABI, register_kernels}, "mine",
+        registry_);
+  }
+
+  // Registers a kernel "k" of type (i32) -> (i32).
+  template <BefrtCode (*kRun)(BefrtCall*)>
+  absl::Status RegisterInC() {
+    return Register([](BefrtRegistry* registry) {
+      BefrtKernel kernel = {};
+      kernel.struct_size = sizeof kernel;
+      kernel.name = "k";
+      kernel.signature = "(i32) -> (i32)";
+      kernel.run = kRun;
+      registry->add_kernel(registry, &kernel);
+    });
+  }
+
+  // A program that calls "k".
+  void Load() {
+    bef::TestProgram source({"i32"});
+    source.Return({source.Call("k", {0}, {"i32"})});
+    auto program = Program::Load(*source.Open(), registry_, runtime_);
+    ASSERT_TRUE(program.ok()) << program.status();
+    program_ = *std::move(program);
+  }
+
+  absl::StatusOr<int32_t> Call(int32_t x, Request&& request = {}) {
+    const Value argument(x);
+    Result result;
+    BEFRT_RETURN_IF_ERROR(
+        program_->functions()[0].Call(request, {&argument, 1}, {&result, 1}));
+    BEFRT_RETURN_IF_ERROR(result.status);
+    return result.value.As<int32_t>();
+  }
+
+  Runtime runtime_{WorkQueue::Create(4)};
+  KernelRegistry registry_;
+  std::unique_ptr<Program> program_;
+};
+
+void AddTwo(plugin::Registry registry) {
+  registry.Add<Twice>("k");
+  registry.Add<Twice>("taken");
+}
+
+TEST_F(PluginsTest, AFailedLoadRegistersNothing) {
+  ASSERT_TRUE(registry_.Add({{"taken", kKernel<Twice>}}).ok());
+  EXPECT_EQ(Register<AddTwo>(),
+            absl::AlreadyExistsError(
+                "couldn't load library mine: duplicate kernel name "
+                "'taken': the runtime has already registered it"));
+  EXPECT_EQ(registry_.Find("k"), nullptr);
+  EXPECT_TRUE(Register<[](plugin::Registry r) { r.Add<Twice>("k"); }>().ok());
+  Load();
+  EXPECT_EQ(Call(21).value_or(0), 42);
+}
+
+TEST_F(PluginsTest, RefusesMistakesInRegistration) {
+  auto message = [&](void (*register_kernels)(BefrtRegistry*)) {
+    return std::string(Register(register_kernels).message());
+  };
+  EXPECT_THAT(message(nullptr), HasSubstr("not filled in"));
+  EXPECT_THAT(message([](BefrtRegistry*) { throw std::runtime_error("oops"); }),
+              HasSubstr("mine: oops"));
+  EXPECT_THAT(message([](BefrtRegistry* registry) {
+                const BefrtKernel kernel = {};
+                registry->add_kernel(registry, &kernel);
+              }),
+              HasSubstr("struct_size 0"));
+  EXPECT_THAT(message([](BefrtRegistry* c) {
+                plugin::Registry(*c).Add<Twice>("k");
+                plugin::Registry(*c).AddBlocking<Twice>("k");
+              }),
+              HasSubstr("'k': this plugin has already"));
+}
+
+BefrtCode Misbehave(BefrtCall* call) {
+  switch (*static_cast<int32_t*>(call->operands[0].scalar)) {
+    case 0:
+      return BEFRT_DATA_LOSS;
+    case 1:
+      call->host->fail(call, BEFRT_OUT_OF_RANGE, "first");
+      call->host->fail(call, BEFRT_INTERNAL, "second");
+      return BEFRT_OK;
+    case 2:
+      return call->host->enqueue(call, [](void*) { std::abort(); }, nullptr);
+    default:
+      throw std::runtime_error("through the C interface");
+  }
+}
+
+TEST_F(PluginsTest, EveryWayToFailInCIsAnError) {
+  ASSERT_TRUE(RegisterInC<Misbehave>().ok());
+  Load();
+  auto failure = [&](int32_t way) {
+    return Call(way).status().ToString(
+        absl::StatusToStringMode::kWithNoExtraData);
+  };
+  EXPECT_EQ(failure(0), "DATA_LOSS: the kernel failed");
+  EXPECT_EQ(failure(1), "OUT_OF_RANGE: first");
+  EXPECT_THAT(failure(2), HasSubstr("cannot leave tasks"));
+  EXPECT_EQ(failure(3), "INTERNAL: through the C interface");
+}
+
+std::atomic<bool> cancellation = false;
+
+int32_t CancelAndLook(plugin::Context context, int32_t x) {
+  if (context.cancelled()) throw std::logic_error("too early");
+  cancellation = true;
+  context.ThrowIfCancelled();
+  throw std::logic_error("not seen");
+}
+
+TEST_F(PluginsTest, AKernelSeesCancellation) {
+  ASSERT_TRUE(
+      Register<[](plugin::Registry r) { r.Add<CancelAndLook>("k"); }>().ok());
+  Load();
+  EXPECT_TRUE(absl::IsCancelled(
+      Call(1, Request({.cancellation = &cancellation})).status()));
+}
+
+// Fails for odd x, in a task that races with those that compute.
+void SumInTasks(const plugin::Async& async, int32_t x,
+                plugin::Promise<int32_t> sum) {
+  async.EnqueueBlocking([x] {
+    if (x % 2 != 0) throw std::runtime_error("odd");
+  });
+  async.Enqueue([async, x, sum = std::move(sum)]() mutable {
+    std::atomic<int32_t> total = 0;
+    async.ParallelFor(x, 1, [&](int64_t begin, int64_t end) {
+      *async.Scratch<int64_t>(1) = begin;
+      for (int64_t i = begin; i < end; ++i) total += i;
+    });
+    sum.Set(total);
+  });
+}
+
+TEST_F(PluginsTest, ManyThreadsCallOneAsynchronousKernel) {
+  ASSERT_TRUE(
+      Register<[](plugin::Registry r) { r.Add<SumInTasks>("k"); }>().ok());
+  Load();
+  std::vector<std::jthread> callers(8);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      for (int32_t x = 0; x < 200; ++x) {
+        EXPECT_EQ(Call(x).value_or(-1), x % 2 == 0 ? x * (x - 1) / 2 : -1);
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace befrt
