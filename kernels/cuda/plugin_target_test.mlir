@@ -18,8 +18,8 @@
 //--- calls.mlir
 !f = tensor<f32>
 
-// CHECK: f32[] = 5
-// CHECK: f32[] = 2
+// CHECK: {{^}}5{{$}}
+// CHECK: {{^}}2{{$}}
 func.func @main() -> (!f, !f) {
   %2 = stablehlo.constant dense<2.0> : !f
   %3 = stablehlo.constant dense<3.0> : !f

@@ -16,12 +16,12 @@
 !i = tensor<i32>
 !v = tensor<2xf32>
 
-// CHECK: f32[2] = [3, 12]
-// CHECK: f32[] = 15
-// CHECK: f32[2] = [4, 13]
-// CHECK: i32[] = 14
-// CHECK: f32[2] = [1, 2]
-// CHECK: i64[] = 4
+// CHECK: {{^}}[3, 12]{{$}}
+// CHECK: {{^}}15{{$}}
+// CHECK: {{^}}[4, 13]{{$}}
+// CHECK: {{^}}14{{$}}
+// CHECK: {{^}}[1, 2]{{$}}
+// CHECK: {{^}}4{{$}}
 func.func @main() -> (!v, tensor<f32>, !v, !i, !v, tensor<i64>) {
   %matrix = stablehlo.constant dense<[[0.0, 1.0, 2.0], [3.0, 4.0, 5.0]]> : tensor<2x3xf32>
   %sums, %total = stablehlo.custom_call @test.sum_rows(%matrix) : (tensor<2x3xf32>) -> (!v, tensor<f32>)

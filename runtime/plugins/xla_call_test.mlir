@@ -39,11 +39,11 @@ func.func @main() -> tensor<f32> {
 //--- calls.mlir
 !f = tensor<f32>
 
-// CHECK: f32[] = -1
-// CHECK: f32[] = 9
-// CHECK: f32[] = 15
-// CHECK: f32[] = 4
-// CHECK: f32[] = 3067
+// CHECK: {{^}}-1{{$}}
+// CHECK: {{^}}9{{$}}
+// CHECK: {{^}}15{{$}}
+// CHECK: {{^}}4{{$}}
+// CHECK: {{^}}3067{{$}}
 func.func @main() -> (!f, !f, !f, !f, !f) {
   %2 = stablehlo.constant dense<2.0> : !f
   %3 = stablehlo.constant dense<3.0> : !f
