@@ -1,6 +1,7 @@
 #include "runtime/plugins/call.h"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <utility>
 

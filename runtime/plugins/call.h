@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <functional>
 
 #include "absl/status/status.h"
 #include "include/befrt/plugin.h"
@@ -29,14 +28,14 @@ class Call : public BefrtCall {
         stream_(stream) {}
 
   // For a target without streams, which needs no entering.
-  void Run(RunFunction run) {
-    Guard(
-        [&] {
-          if (const BefrtCode code = run(this); code != BEFRT_OK) [[unlikely]] {
-            FailUnexplained(code);
-          }
-        },
-        std::bind_front(&Call::Fail, this));
+  [[gnu::always_inline]] void Run(RunFunction run) {
+    try {
+      if (const BefrtCode code = run(this); code != BEFRT_OK) [[unlikely]] {
+        FailUnexplained(code);
+      }
+    } catch (...) {
+      Fail(BEFRT_INTERNAL, CaughtMessage());
+    }
   }
   void EnterAndRun(RunFunction run);
 

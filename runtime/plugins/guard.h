@@ -8,15 +8,24 @@
 
 namespace befrt::plugins {
 
-// Calls `code`, and `fail(code, message)` if it throws.
+// Only in a `catch` block, which the message does not outlast.
+[[gnu::noinline]] inline const char* CaughtMessage() {
+  try {
+    throw;
+  } catch (const std::exception& exception) {
+    return exception.what();
+  } catch (...) {
+    return "the kernel threw an exception of unknown type";
+  }
+}
+
+// Calls `code`, and `fail(BEFRT_INTERNAL, message)` if it throws.
 template <typename Code, typename Fail>
-void Guard(Code&& code, Fail&& fail) {
+void Guard(Code code, Fail fail) {
   try {
     code();
-  } catch (const std::exception& exception) {
-    fail(BEFRT_INTERNAL, exception.what());
   } catch (...) {
-    fail(BEFRT_INTERNAL, "the kernel threw an exception of unknown type");
+    fail(BEFRT_INTERNAL, CaughtMessage());
   }
 }
 

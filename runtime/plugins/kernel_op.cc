@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <memory>
 #include <span>
 #include <utility>
@@ -20,8 +21,6 @@ using Place = Binding::Place;
 
 // Calls with no more values than this need no allocation.
 constexpr size_t kUsualValues = 32;
-// Kernels with more scalars than this take the general path.
-constexpr size_t kFewScalars = 8;
 
 struct KernelOp {
   KernelOp(const Implementation& implementation, Target& target)
@@ -169,26 +168,28 @@ bool Conclude(const KernelOp& op, const absl::Status& status,
   return false;
 }
 
+// Kept out of line, so that RunOnScalars is small.
+[[gnu::noinline]] bool End(const KernelOp& op, Call& call, KernelFrame& frame) {
+  return Conclude(op, call.End(), frame);
+}
+
 // For a synchronous kernel on the CPU whose values are the op's first operands
 // and results: it works on the registers themselves.
+template <size_t kOperands, size_t kResults>
 bool RunOnScalars(const KernelCall& site, Register* registers,
                   KernelFrame& frame) {
   const KernelOp& op = KernelOp::Of(site);
-  std::array<BefrtValue, kFewScalars> values;
-  BefrtValue* value = values.data();
-  for (int32_t i = 0; i < op.operand_count; ++i) {
-    (value++)->scalar = &registers[site.operands[i]];
+  std::array<BefrtValue, kOperands + kResults> values;
+  for (size_t i = 0; i < kOperands; ++i) {
+    values[i].scalar = &registers[site.operands[i]];
   }
-  for (int32_t i = 0; i < op.result_count; ++i) {
-    (value++)->scalar = &registers[site.first_result + i];
+  for (size_t i = 0; i < kResults; ++i) {
+    values[kOperands + i].scalar = &registers[site.first_result + i];
   }
   Call call(op.Fields(Call::kSyncHost, values.data(), nullptr),
             op.instance.target(), *frame.request, nullptr);
   call.Run(op.instance.kernel().run);
-  if (call.uneventful()) [[likely]] {
-    return true;
-  }
-  return Conclude(op, call.End(), frame);
+  return call.uneventful() || End(op, call, frame);
 }
 
 bool RunSync(const KernelCall& site, Register* registers, KernelFrame& frame) {
@@ -201,7 +202,7 @@ bool RunSync(const KernelCall& site, Register* registers, KernelFrame& frame) {
       op.Fields(Call::kSyncHost, values.data(), target.NativeStream(stream)),
       target, *frame.request, stream);
   call.EnterAndRun(op.instance.kernel().run);
-  if (!Conclude(op, call.End(), frame)) return false;
+  if (!End(op, call, frame)) return false;
   values.ForEachScalarResult([&](uint32_t index, uint64_t bits) {
     registers[site.first_result + index].Set(bits);
   });
@@ -251,16 +252,30 @@ class PendingOp final : public AsyncCall {
   std::span<AsyncValue> results_;
 };
 
-bool FewScalarsInOrder(const Bindings& bindings) {
-  auto in_order = [](std::span<const Binding> side, Place place) {
+template <size_t kOperands>
+constexpr std::array<Kernel::Run, 3> kByResultCount = {
+    RunOnScalars<kOperands, 0>, RunOnScalars<kOperands, 1>,
+    RunOnScalars<kOperands, 2>};
+constexpr std::array kByOperandCount = {kByResultCount<0>, kByResultCount<1>,
+                                        kByResultCount<2>, kByResultCount<3>,
+                                        kByResultCount<4>};
+
+Kernel::Run ChooseRunForCpu(const Bindings& bindings) {
+  auto in_order = [](std::span<const Binding> side, Place place, size_t limit) {
     uint32_t next = 0;
-    return std::ranges::all_of(side, [&](const Binding& binding) {
-      return binding.place == place && binding.index == next++;
-    });
+    return side.size() < limit && std::ranges::all_of(
+                                      side,
+                                      [&](const Binding& binding) {
+                                        return binding.place == place &&
+                                               binding.index == next++;
+                                      });
   };
-  return bindings.operands.size() + bindings.results.size() <= kFewScalars &&
-         in_order(bindings.operands, Place::kScalar) &&
-         in_order(bindings.results, Place::kScalarResult);
+  if (in_order(bindings.operands, Place::kScalar, kByOperandCount.size()) &&
+      in_order(bindings.results, Place::kScalarResult,
+               kByResultCount<0>.size())) {
+    return kByOperandCount[bindings.operands.size()][bindings.results.size()];
+  }
+  return RunSync;
 }
 
 }  // namespace
@@ -272,14 +287,13 @@ absl::StatusOr<Kernel::State> LoadKernelOp(
   const BefrtKernel& kernel = implementation.kernel;
   if (kernel.mode != BEFRT_SYNC) {
     context.Specialize(PendingOp::Run, Kernel::Kind::kAsync);
+  } else if (kind.has_stream()) {
+    // It only enqueues its work, which is never slow.
+    context.Specialize(RunSync, Kernel::Kind::kSync);
   } else {
-    const bool direct = !kind.has_stream() && FewScalarsInOrder(bindings);
-    context.Specialize(direct ? RunOnScalars : RunSync, Kernel::Kind::kSync);
-    // On a stream, the kernel only enqueues its work.
-    if (!kind.has_stream()) {
-      context.set_serial_cost_ns(
-          kernel.cost_ns > 0 ? kernel.cost_ns : LoadContext::kUnknownCost);
-    }
+    context.Specialize(ChooseRunForCpu(bindings), Kernel::Kind::kSync);
+    context.set_serial_cost_ns(kernel.cost_ns > 0 ? kernel.cost_ns
+                                                  : LoadContext::kUnknownCost);
   }
 
   auto op = std::make_shared<KernelOp>(implementation, kind.get(context));
