@@ -2,11 +2,74 @@
 
 #include <utility>
 
+#include "absl/container/fixed_array.h"
 #include "absl/strings/str_format.h"
 #include "bef/status_macros.h"
 
 namespace befrt {
 namespace {
+
+constexpr size_t kUsualBuffers = 1024;
+
+// Work always goes on the binding's own stream, between a fork from the
+// caller's and a join to it. So its order alone keeps the arena from being used
+// by two calls at once, even if nobody waits for the first.
+class CompiledBinding final : public ArrayFunction::Binding {
+ public:
+  CompiledBinding(const CompiledFunction& function, Ref<Object> stream,
+                  Ref<Buffer> arena)
+      : function_(function),
+        device_(function.device()),
+        stream_(std::move(stream)),
+        arena_(std::move(arena)) {
+    results.resize(1);
+  }
+
+  absl::Status Bind(Buffers parameters, Buffers outputs,
+                    void* foreign_stream) override {
+    foreign_stream_ = foreign_stream;
+    if (foreign_stream)
+      BEFRT_RETURN_IF_ERROR(device_.Fork(foreign_stream, *stream_));
+    const std::string_view type = device_.buffer_type();
+    arguments.assign(1, Value(Chain()));
+    if (stream_) arguments.emplace_back(device_.stream_type(), *stream_);
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      // The function overwrites a donated parameter, so it is given the result.
+      const std::optional<size_t> alias = function_.parameters()[i].alias;
+      Buffer& buffer = alias ? *outputs[*alias] : *parameters[i];
+      if (buffer.pointer() != parameters[i]->pointer()) {
+        BEFRT_RETURN_IF_ERROR(
+            device_.Copy(*parameters[i], buffer, stream_.get()));
+      }
+      arguments.emplace_back(type, buffer);
+    }
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (!function_.results()[i].alias)
+        arguments.emplace_back(type, *outputs[i]);
+    }
+    arguments.emplace_back(type, *arena_);
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish() override {
+    // Also after a failure, as earlier work may still be using the buffers.
+    const absl::Status ended = EndWork();
+    return results[0].status.ok() ? ended : results[0].status;
+  }
+
+ private:
+  absl::Status EndWork() {
+    if (!stream_) return absl::OkStatus();
+    return foreign_stream_ ? device_.Join(*stream_, foreign_stream_)
+                           : device_.Wait(*stream_);
+  }
+
+  const CompiledFunction& function_;
+  Device& device_;
+  const Ref<Object> stream_;
+  const Ref<Buffer> arena_;
+  void* foreign_stream_ = nullptr;
+};
 
 absl::Status CheckSize(const char* role, size_t index, const Buffer& buffer,
                        const ArrayType& type) {
@@ -46,8 +109,20 @@ absl::StatusOr<std::unique_ptr<CompiledFunction>> CompiledFunction::Create(
   return compiled;
 }
 
+absl::StatusOr<std::unique_ptr<ArrayFunction::Binding>>
+CompiledFunction::CreateBinding() const {
+  Ref<Object> stream;
+  if (!device_.stream_type().empty()) {
+    BEFRT_ASSIGN_OR_RETURN(stream, device_.CreateStream());
+  }
+  BEFRT_ASSIGN_OR_RETURN(Ref<Buffer> arena, device_.Allocate(arena_bytes()));
+  return std::make_unique<CompiledBinding>(*this, std::move(stream),
+                                           std::move(arena));
+}
+
 absl::Status CompiledFunction::Call(std::span<const Ref<Buffer>> parameters,
-                                    std::span<Ref<Buffer>> results) const {
+                                    std::span<Ref<Buffer>> results,
+                                    Observer* observer) const {
   if (parameters.size() != parameters_.size() ||
       results.size() != results_.size()) {
     return absl::InvalidArgumentError(absl::StrFormat(
@@ -55,63 +130,33 @@ absl::Status CompiledFunction::Call(std::span<const Ref<Buffer>> parameters,
         function_.name(), parameters_.size(), results_.size(),
         parameters.size(), results.size()));
   }
-  BEFRT_ASSIGN_OR_RETURN(std::unique_ptr<Context> context, TakeContext());
-  absl::Status status = BindArguments(parameters, results, *context);
-  if (status.ok()) status = Run(*context);
-  contexts_.Return(std::move(context));
-  return status;
-}
-
-absl::StatusOr<std::unique_ptr<CompiledFunction::Context>>
-CompiledFunction::TakeContext() const {
-  if (std::unique_ptr<Context> context = contexts_.Take()) return context;
-  auto context = std::make_unique<Context>();
-  if (!device_.stream_type().empty()) {
-    BEFRT_ASSIGN_OR_RETURN(context->stream, device_.CreateStream());
-  }
-  BEFRT_ASSIGN_OR_RETURN(context->arena, device_.Allocate(arena_bytes()));
-  return context;
-}
-
-absl::Status CompiledFunction::BindArguments(
-    std::span<const Ref<Buffer>> parameters, std::span<Ref<Buffer>> results,
-    Context& context) const {
-  const std::string_view buffer_type = device_.buffer_type();
-  std::vector<Value>& arguments = context.arguments;
-  arguments.assign(1, Value(Chain()));
-  if (context.stream) {
-    arguments.emplace_back(device_.stream_type(), *context.stream);
-  }
+  absl::FixedArray<Buffer*, kUsualBuffers> buffers(parameters.size() +
+                                                   results.size());
   for (size_t i = 0; i < parameters.size(); ++i) {
     BEFRT_RETURN_IF_ERROR(
         CheckSize("parameter", i, *parameters[i], parameters_[i].type));
-    arguments.emplace_back(buffer_type, *parameters[i]);
+    buffers[i] = parameters[i].get();
   }
   for (size_t i = 0; i < results.size(); ++i) {
     const Array& array = results_[i];
-    if (array.alias) {
-      results[i] = parameters[*array.alias];
-      continue;
-    }
+    if (!results[i] && array.alias) results[i] = parameters[*array.alias];
     if (!results[i]) {
       BEFRT_ASSIGN_OR_RETURN(results[i],
                              device_.Allocate(array.type.byte_size()));
     }
     BEFRT_RETURN_IF_ERROR(CheckSize("result", i, *results[i], array.type));
-    arguments.emplace_back(buffer_type, *results[i]);
+    buffers[parameters.size() + i] = results[i].get();
   }
-  arguments.emplace_back(buffer_type, *context.arena);
-  return absl::OkStatus();
-}
-
-absl::Status CompiledFunction::Run(Context& context) const {
-  Result done;
+  const Binding::Buffers all(buffers.data(), buffers.size());
+  BEFRT_ASSIGN_OR_RETURN(
+      std::unique_ptr<Binding> binding,
+      Bind(all.first(parameters.size()), all.last(results.size()), nullptr));
   absl::Status status;
   Request request(
-      {.on_failure = [&](const absl::Status& error) { status.Update(error); }});
-  BEFRT_RETURN_IF_ERROR(function_.Call(request, context.arguments, {&done, 1}));
-  // Also after a failure, as earlier work may still be using the buffers.
-  if (context.stream) status.Update(device_.Wait(*context.stream));
+      {.on_failure = [&](const absl::Status& error) { status.Update(error); },
+       .observer = observer});
+  status.Update(function_.Call(request, binding->arguments, binding->results));
+  status.Update(Finish(std::move(binding)));
   return status;
 }
 

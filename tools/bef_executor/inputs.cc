@@ -21,7 +21,7 @@ using Parameters = std::span<const CompiledFunction::Array>;
 absl::Status ArgumentError(Parameters parameters, size_t index,
                            const std::string& problem) {
   return absl::InvalidArgumentError(absl::StrFormat(
-      "%s: expected %s, but %s", Label("argument", index, parameters[index]),
+      "%s: expected %s, but %s", parameters[index].Label("argument", index),
       parameters[index].type.ToString(), problem));
 }
 
@@ -133,13 +133,6 @@ absl::Status Inputs::RestoreDonated() {
     BEFRT_RETURN_IF_ERROR(function_->device().CopyIn(contents, *buffer));
   }
   return absl::OkStatus();
-}
-
-std::string Label(const char* role, size_t index,
-                  const CompiledFunction::Array& array) {
-  return array.name.empty()
-             ? absl::StrFormat("%s %d", role, index)
-             : absl::StrFormat("%s %d (%s)", role, index, array.name);
 }
 
 }  // namespace befrt

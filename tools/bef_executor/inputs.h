@@ -46,8 +46,4 @@ class Inputs {
   std::vector<Saved> saved_;
 };
 
-// As in `result 0 (logits)`.
-std::string Label(const char* role, size_t index,
-                  const CompiledFunction::Array& array);
-
 }  // namespace befrt

@@ -55,7 +55,7 @@ absl::Status RunCompiled(const CompiledFunction& function,
     if (folder) {
       BEFRT_RETURN_IF_ERROR(folder->Add(array.type, data));
     } else {
-      absl::PrintF("%s: %s\n%s\n", Label("result", i, array),
+      absl::PrintF("%s: %s\n%s\n", array.Label("result", i),
                    array.type.ToString(), FormatArray(array.type, data));
     }
   }

@@ -1,0 +1,80 @@
+// A function as its callers see it: one that takes and gives arrays. A binding
+// turns those into the function's own arguments and results. Any thread may use
+// an ArrayFunction, and the program outlives it.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "bef/array_type.h"
+#include "runtime/device.h"
+#include "runtime/function.h"
+#include "runtime/pool.h"
+
+namespace befrt {
+
+class ArrayFunction {
+ public:
+  struct Array {
+    // As in `argument 2 (bias)`.
+    std::string Label(std::string_view role, size_t index) const;
+
+    ArrayType type;
+    std::string_view name;  // May be empty.
+    // For a result, the parameter that is donated to it, and the reverse.
+    std::optional<size_t> alias;
+  };
+
+  // What one call at a time needs besides its arrays.
+  class Binding {
+   public:
+    using Buffers = std::span<Buffer* const>;
+
+    virtual ~Binding() = default;
+
+    virtual absl::Status Bind(Buffers parameters, Buffers results,
+                              void* foreign_stream) = 0;
+    virtual absl::Status Finish() = 0;
+
+    std::vector<Value> arguments;
+    std::vector<Result> results;
+  };
+
+  virtual ~ArrayFunction() = default;
+
+  const Function& function() const { return function_; }
+  std::span<const Array> parameters() const { return parameters_; }
+  std::span<const Array> results() const { return results_; }
+
+  // Lends a binding, whose `arguments` and `results` are for function(). The
+  // buffers have the signature's sizes, and outlive the call. A result overlaps
+  // no other buffer, except that one with an alias may be its parameter.
+  // `foreign_stream` is the caller's, or null.
+  absl::StatusOr<std::unique_ptr<Binding>> Bind(Binding::Buffers parameters,
+                                                Binding::Buffers results,
+                                                void* foreign_stream) const;
+  // Follows the call, whatever its outcome, and gives the error of a result.
+  // Blocks until the results are in their buffers, unless the caller gave a
+  // stream, which then does the waiting.
+  absl::Status Finish(std::unique_ptr<Binding> binding) const;
+
+ protected:
+  explicit ArrayFunction(const Function& function) : function_(function) {}
+
+  const Function& function_;
+  std::vector<Array> parameters_;
+  std::vector<Array> results_;
+
+ private:
+  virtual absl::StatusOr<std::unique_ptr<Binding>> CreateBinding() const = 0;
+
+  mutable Pool<Binding> idle_bindings_;
+};
+
+}  // namespace befrt
