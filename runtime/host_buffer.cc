@@ -1,6 +1,9 @@
 #include "runtime/host_buffer.h"
 
-#include "absl/strings/str_format.h"
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
 
 namespace befrt {
 
@@ -9,11 +12,14 @@ absl::StatusOr<Ref<HostBuffer>> HostBuffer::Allocate(Allocator& allocator,
   if (size == 0) return Borrow({});
   auto* data = static_cast<std::byte*>(allocator.Allocate(size));
   if (!data) {
+    // Unlike StrFormat, StrCat may throw if even the message does not fit.
     return absl::ResourceExhaustedError(
-        absl::StrFormat("cannot allocate %d bytes of host memory", size));
+        absl::StrCat("cannot allocate ", size, " bytes of host memory"));
   }
-  return Ref<HostBuffer>::Adopt(
-      new HostBuffer({data, size}, &allocator, nullptr));
+  absl::Cleanup on_throw = [&] { allocator.Deallocate(data, size); };
+  auto* buffer = new HostBuffer({data, size}, &allocator, nullptr);
+  std::move(on_throw).Cancel();
+  return Ref<HostBuffer>::Adopt(buffer);
 }
 
 Ref<HostBuffer> HostBuffer::Borrow(MutableBytes bytes, Ref<Object> owner) {

@@ -33,7 +33,7 @@ absl::Status SharedObject::Load(const Segment& segment, int scope) {
     if (written < 0) return absl::ErrnoToStatus(errno, "cannot stage the code");
     left = left.subspan(written);
   }
-  const std::string path = absl::StrFormat("/proc/self/fd/%d", descriptor_);
+  const std::string path = "/proc/self/fd/" + std::to_string(descriptor_);
   library_ = dlopen(path.c_str(), RTLD_NOW | scope);
   if (library_) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrFormat(

@@ -176,15 +176,16 @@ Chain PrintBuffer(const HostBuffer& buffer) {
 
 absl::Status RegisterKernelsFor(const ElementType& element,
                                 KernelRegistry& registry) {
-  auto add = [&](std::string_view op, std::string_view rank, Kernel kernel) {
+  auto add = [&](const std::string& op, const std::string& rank,
+                 Kernel kernel) {
     kernel.data = &element;
     const std::string name =
-        absl::StrFormat("tfrt_dht.%s.%s%s", op, KernelSuffix(element), rank);
+        "tfrt_dht." + op + "." + std::string(KernelSuffix(element)) + rank;
     return registry.Add({{name, kernel}});
   };
   for (int rank = 0; rank <= kMaxRankInName; ++rank) {
     BEFRT_RETURN_IF_ERROR(add("create_uninitialized_tensor",
-                              absl::StrFormat(".%d", rank),
+                              "." + std::to_string(rank),
                               kStatefulKernel<Create>));
   }
   BEFRT_RETURN_IF_ERROR(
