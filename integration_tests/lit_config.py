@@ -24,6 +24,8 @@ config.substitutions += [
     ("%befrt_build", str(build)),
     ("%with_fake_gpu", str(source / "scripts/with_fake_gpu.sh")),
 ]
+if "CMAKE_BUILD_TYPE:STRING=Release" in (build / "CMakeCache.txt").read_text():
+    config.available_features.add("release")
 if (build / "fake_gpu/libcuda.so.1").exists():
     config.available_features.add("cuda")
     toolkit = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda"))

@@ -5,6 +5,7 @@ befrt_library(runtime
           request.cc serial_work_queue.cc shared_loop.cc shared_object.cc signature.cc task_arena.cc
           work_queue.cc
   DEPS befrt_bef absl::any_invocable absl::cord TBB::tbb Threads::Threads)
+add_subdirectory(api)
 add_subdirectory(plugins)
 
 befrt_test(runtime

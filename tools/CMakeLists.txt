@@ -1,5 +1,6 @@
 add_subdirectory(arrays)
 add_subdirectory(bef_executor)
+add_subdirectory(libbefrt)
 
 add_executable(bef_inspect bef_inspect.cc)
 target_link_libraries(bef_inspect PRIVATE befrt_bef absl::strings)

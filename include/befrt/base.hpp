@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "base.h"
 
@@ -15,13 +16,18 @@ namespace befrt {
 // A failure with a code.
 class Error : public std::runtime_error {
  public:
-  Error(BefrtCode code, const std::string& message)
-      : std::runtime_error(message), code_(code) {}
+  Error(BefrtCode code, const std::string& message, std::string location = "")
+      : std::runtime_error(message),
+        code_(code),
+        location_(std::move(location)) {}
 
   BefrtCode code() const noexcept { return code_; }
+  // "file:line:column" in a program's source, or empty.
+  const std::string& location() const noexcept { return location_; }
 
  private:
   BefrtCode code_;
+  std::string location_;
 };
 
 // The bits of the floating-point types that C++17 lacks.

@@ -1,0 +1,251 @@
+// The C API of libbefrt: loads BEF files and calls their functions. Valid as
+// C99 and C++. docs/embedding.md is the guide, and befrt.hpp the C++ layer.
+//
+// Errors. A function that can fail returns null, or an error that the caller
+// frees. After an error its outputs are unchanged. Given a null handle, a
+// function that cannot fail does nothing and returns zero.
+//
+// Lifetimes. Handles are counted references: a function that gives one gives a
+// reference, to be released once. An object keeps what it needs alive, and so
+// does a call, so handles may be released in any order, at any time and on any
+// thread, also inside a callback.
+//
+// Threads. Any number of threads may use an object at once, except that nothing
+// else may use the elements of an array while they are being written.
+//
+// Growth. Later releases add fields at the end of structs. Options start with
+// their own size: zero the struct, set `struct_size` to its sizeof, then set
+// what is needed. Structs that the library returns are read through their
+// pointers.
+#ifndef BEFRT_BEFRT_H_
+#define BEFRT_BEFRT_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base.h"
+
+// NOLINTBEGIN(modernize-use-using): this is C.
+
+// The release of the library that is loaded, as in "1.2.3".
+BEFRT_EXPORT const char* BefrtVersion(void);
+
+// Errors.
+
+typedef struct BefrtError {
+  BefrtCode code;
+  const char* message;
+  // "file:line:column" in the program's source, or "" if there is none.
+  const char* location;
+} BefrtError;
+
+BEFRT_EXPORT void BefrtErrorFree(BefrtError* error);
+
+// A runtime: the threads, memory and kernels that its programs share.
+
+typedef struct BefrtRuntime BefrtRuntime;
+
+typedef struct BefrtRuntimeOptions {
+  size_t struct_size;
+  // Counts the calling thread. 0 means one for each core. With 1, the library
+  // starts no thread.
+  int64_t threads;
+  // Both or neither: the source of host memory for arrays and for the scratch
+  // space of calls. Any thread may call them, until the runtime and all that
+  // was made from it are released. `allocate` returns null if it has no memory.
+  void* (*allocate)(void* context, size_t size, size_t alignment);
+  void (*deallocate)(void* context, void* data, size_t size);
+  void* allocator_context;
+} BefrtRuntimeOptions;
+
+// `options` may be null.
+BEFRT_EXPORT BefrtError* BefrtRuntimeCreate(const BefrtRuntimeOptions* options,
+                                            BefrtRuntime** runtime);
+BEFRT_EXPORT void BefrtRuntimeRetain(BefrtRuntime* runtime);
+// The release that ends a runtime, of this or another handle, waits for running
+// callbacks to return, unless it is made by one.
+BEFRT_EXPORT void BefrtRuntimeRelease(BefrtRuntime* runtime);
+
+// Each adds the kernels of a plugin (plugin.h), all or none, for programs that
+// are loaded later. The plugin is a shared library, or part of the caller.
+struct BefrtPlugin;
+BEFRT_EXPORT BefrtError* BefrtRuntimeLoadPlugin(BefrtRuntime* runtime,
+                                                const char* path);
+BEFRT_EXPORT BefrtError* BefrtRuntimeAddPlugin(
+    BefrtRuntime* runtime, const struct BefrtPlugin* plugin);
+
+// An array: dense and row-major, in the memory of one device.
+
+typedef struct BefrtArray BefrtArray;
+
+// All zeros is the host. So far the ordinal is always 0.
+typedef struct BefrtDevice {
+  BefrtTarget target;
+  int32_t ordinal;
+} BefrtDevice;
+
+typedef struct BefrtArrayType {
+  BefrtElementType element;
+  int32_t rank;  // 0 for a scalar.
+  const int64_t* shape;
+} BefrtArrayType;
+
+typedef struct BefrtArrayInfo {
+  BefrtArrayType type;
+  BefrtDevice device;
+  void* data;  // On CUDA, a device pointer.
+  size_t byte_size;
+} BefrtArrayInfo;
+
+// The elements are uninitialised.
+BEFRT_EXPORT BefrtError* BefrtArrayAllocate(BefrtRuntime* runtime,
+                                            BefrtDevice device,
+                                            BefrtArrayType type,
+                                            BefrtArray** array);
+// An array over the caller's memory, which is not copied. On the host `data` is
+// aligned as C aligns the element. On CUDA it is aligned to 256 bytes, and
+// belongs to the device's primary context.
+//
+// Unless this fails, `release(context)` is called once the array is gone and no
+// work uses the memory. `release` may be null.
+BEFRT_EXPORT BefrtError* BefrtArrayWrap(BefrtRuntime* runtime,
+                                        BefrtDevice device, BefrtArrayType type,
+                                        void* data,
+                                        void (*release)(void* context),
+                                        void* context, BefrtArray** array);
+BEFRT_EXPORT void BefrtArrayRetain(BefrtArray* array);
+BEFRT_EXPORT void BefrtArrayRelease(BefrtArray* array);
+
+// Lives as long as the array.
+BEFRT_EXPORT const BefrtArrayInfo* BefrtArrayDescribe(const BefrtArray* array);
+
+// Each copies the whole array, from or to host memory, before it returns.
+BEFRT_EXPORT BefrtError* BefrtArrayWrite(BefrtArray* array, const void* from,
+                                         size_t byte_size);
+BEFRT_EXPORT BefrtError* BefrtArrayRead(const BefrtArray* array, void* to,
+                                        size_t byte_size);
+
+// A program: a loaded BEF file.
+
+typedef struct BefrtProgram BefrtProgram;
+
+typedef struct BefrtLoadOptions {
+  size_t struct_size;
+  // The file to map, which must not be overwritten while the program lives.
+  const char* path;
+  // Or else the file's contents, which are copied. `path` may then be null, and
+  // only names them in messages.
+  const void* contents;
+  size_t contents_size;
+} BefrtLoadOptions;
+
+BEFRT_EXPORT BefrtError* BefrtProgramLoad(BefrtRuntime* runtime,
+                                          const BefrtLoadOptions* options,
+                                          BefrtProgram** program);
+BEFRT_EXPORT void BefrtProgramRetain(BefrtProgram* program);
+BEFRT_EXPORT void BefrtProgramRelease(BefrtProgram* program);
+
+// The functions' names, in source order, and null past the last. They live as
+// long as the program.
+BEFRT_EXPORT const char* BefrtProgramFunctionName(const BefrtProgram* program,
+                                                  size_t index);
+
+// A function, which takes and gives arrays. The scalars of a hand-written one
+// are host arrays of rank 0. Its chains are left out: a call supplies them, and
+// waits for them.
+
+typedef struct BefrtFunction BefrtFunction;
+
+// A parameter or a result.
+typedef struct BefrtPort {
+  // A negative extent is reserved for one that differs from call to call.
+  BefrtArrayType type;
+  const char* name;  // "" if it has none.
+  // For a parameter, the result that it is donated to, and the reverse; or -1.
+  int64_t alias;
+} BefrtPort;
+
+typedef struct BefrtSignature {
+  const char* name;
+  BefrtDevice device;  // Where it runs.
+  size_t parameter_count;
+  const BefrtPort* const* parameters;
+  size_t result_count;
+  const BefrtPort* const* results;
+} BefrtSignature;
+
+// Gives BEFRT_UNIMPLEMENTED for a function with other types, such as streams.
+BEFRT_EXPORT BefrtError* BefrtProgramFind(BefrtProgram* program,
+                                          const char* name,
+                                          BefrtFunction** function);
+BEFRT_EXPORT void BefrtFunctionRetain(BefrtFunction* function);
+BEFRT_EXPORT void BefrtFunctionRelease(BefrtFunction* function);
+
+// Lives as long as the function.
+BEFRT_EXPORT const BefrtSignature* BefrtFunctionDescribe(
+    const BefrtFunction* function);
+
+// A cancellation: a flag that stops the calls that were given it.
+
+typedef struct BefrtCancellation BefrtCancellation;
+
+BEFRT_EXPORT BefrtError* BefrtCancellationCreate(
+    BefrtCancellation** cancellation);
+BEFRT_EXPORT void BefrtCancellationRetain(BefrtCancellation* cancellation);
+BEFRT_EXPORT void BefrtCancellationRelease(BefrtCancellation* cancellation);
+
+// Sets the flag for good. A signal handler may call this.
+BEFRT_EXPORT void BefrtCancel(BefrtCancellation* cancellation);
+
+// Calls.
+
+typedef struct BefrtCallOptions {
+  size_t struct_size;
+  // Either makes a call that has not ended fail, with BEFRT_CANCELLED or
+  // BEFRT_DEADLINE_EXCEEDED. Kernels that have started finish, and the rest are
+  // skipped. The time counts from the call; 0 is no limit.
+  BefrtCancellation* cancellation;
+  int64_t timeout_ns;
+  // A CUstream or cudaStream_t; for the default stream, cudaStreamLegacy. The
+  // call's work follows what is on the stream and precedes what is put there
+  // later, and the call ends without waiting for it. All of its arrays are on
+  // the GPU.
+  void* stream;
+} BefrtCallOptions;
+
+// Calls `function`, and returns when its results are complete. `options` may be
+// null.
+//
+// A result is written into the array that `results` holds for it. A null entry
+// gets a new reference: to the donated argument, which is overwritten, if the
+// result has an alias, and otherwise to a new array on the function's device.
+// So a donated argument is left intact if its result is given another array.
+//
+// An array that is written must not overlap another of the call, or the call is
+// refused. After any other error, what it would have written is undefined.
+//
+// A CUDA function also takes host arrays, which it copies in and out.
+BEFRT_EXPORT BefrtError* BefrtFunctionCall(BefrtFunction* function,
+                                           const BefrtCallOptions* options,
+                                           BefrtArray* const* arguments,
+                                           size_t argument_count,
+                                           BefrtArray** results,
+                                           size_t result_count);
+
+// Takes over `error`, which is null if the call succeeded. By now the call
+// holds no reference. A callback may block and use the whole API.
+typedef void (*BefrtCallback)(void* context, BefrtError* error);
+
+// Starts a call like BefrtFunctionCall, and unless that fails, calls `callback`
+// once at its end. The list `results` stays valid and untouched until then.
+//
+// A runtime of one thread makes the call here, and calls back before returning;
+// or, if this is called by a callback, when that callback has returned.
+BEFRT_EXPORT BefrtError* BefrtFunctionCallAsync(
+    BefrtFunction* function, const BefrtCallOptions* options,
+    BefrtArray* const* arguments, size_t argument_count, BefrtArray** results,
+    size_t result_count, BefrtCallback callback, void* context);
+
+// NOLINTEND(modernize-use-using)
+
+#endif  // BEFRT_BEFRT_H_

@@ -1,0 +1,335 @@
+// The C++ layer over befrt.h, which has the contracts. Needs C++17.
+//
+//   befrt::Runtime runtime;
+//   befrt::Function main = runtime.Load("model.bef").Find("main");
+//   float x[2][3] = {...};
+//   auto results = main.Call({runtime.Wrap(&x[0][0], {2, 3})});
+//   std::vector<float> y = results[0].Read<float>();
+//
+// A copy of an object is another reference to it. Failures throw befrt::Error.
+#ifndef BEFRT_BEFRT_HPP_
+#define BEFRT_BEFRT_HPP_
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "base.hpp"
+#include "befrt.h"
+
+namespace befrt {
+inline namespace embedding {
+namespace internal {
+
+inline std::optional<Error> TakeError(BefrtError* error) {
+  if (!error) return std::nullopt;
+  const std::unique_ptr<BefrtError, void (*)(BefrtError*)> owner(
+      error, BefrtErrorFree);
+  return Error(error->code, error->message, error->location);
+}
+
+inline void Check(BefrtError* error) {
+  if (error) throw *TakeError(error);
+}
+
+template <typename T, void (*kRetain)(T*), void (*kRelease)(T*)>
+class Handle {
+ public:
+  Handle() = default;
+  // Takes over a reference.
+  explicit Handle(T* handle) : handle_(handle) {}
+  Handle(const Handle& other) : handle_(other.handle_) { kRetain(handle_); }
+  Handle(Handle&& other) noexcept
+      : handle_(std::exchange(other.handle_, nullptr)) {}
+  Handle& operator=(Handle other) noexcept {
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~Handle() { kRelease(handle_); }
+
+  // For use with the C API.
+  T* get() const { return handle_; }
+  explicit operator bool() const { return handle_ != nullptr; }
+
+ protected:
+  T* NonNull() const {
+    if (handle_) return handle_;
+    throw Error(BEFRT_INVALID_ARGUMENT, "the object is null");
+  }
+
+  T* handle_ = nullptr;
+};
+
+}  // namespace internal
+
+inline constexpr BefrtDevice kHost = {BEFRT_CPU, 0};
+inline constexpr BefrtDevice kCuda = {BEFRT_CUDA, 0};
+
+// Null by default.
+class Array
+    : public internal::Handle<BefrtArray, BefrtArrayRetain, BefrtArrayRelease> {
+ public:
+  using Handle::Handle;
+
+  const BefrtArrayInfo& info() const { return *BefrtArrayDescribe(NonNull()); }
+  std::vector<int64_t> shape() const {
+    const BefrtArrayType& type = info().type;
+    return {type.shape, type.shape + type.rank};
+  }
+  size_t size() const {
+    return info().byte_size / BefrtElementSize(info().type.element);
+  }
+
+  // T is the type of the elements. On CUDA this is a device pointer.
+  template <typename T>
+  T* data() const {
+    CheckElement<T>();
+    return static_cast<T*>(info().data);
+  }
+
+  // Each copies all `count` elements.
+  template <typename T>
+  void Write(const T* from, size_t count) const {
+    CheckElement<T>();
+    internal::Check(BefrtArrayWrite(handle_, from, count * sizeof(T)));
+  }
+  template <typename T>
+  void Read(T* to, size_t count) const {
+    CheckElement<T>();
+    internal::Check(BefrtArrayRead(handle_, to, count * sizeof(T)));
+  }
+  template <typename T>
+  std::vector<T> Read() const {
+    static_assert(!std::is_same_v<T, bool>,
+                  "vector<bool> is packed: use Read(to, count)");
+    std::vector<T> elements(size());
+    Read(elements.data(), elements.size());
+    return elements;
+  }
+
+ private:
+  template <typename T>
+  void CheckElement() const {
+    static_assert(ElementTypeOf<T>() != BEFRT_ANY_TYPE,
+                  "no array has such elements");
+    if (ElementTypeOf<T>() == info().type.element) return;
+    throw Error(BEFRT_INVALID_ARGUMENT,
+                std::string("the array holds ") +
+                    BefrtElementName(info().type.element) + ", not " +
+                    BefrtElementName(ElementTypeOf<T>()));
+  }
+};
+
+class Cancellation
+    : public internal::Handle<BefrtCancellation, BefrtCancellationRetain,
+                              BefrtCancellationRelease> {
+ public:
+  Cancellation() { internal::Check(BefrtCancellationCreate(&handle_)); }
+
+  void Cancel() const noexcept { BefrtCancel(handle_); }
+};
+
+struct CallOptions {
+  std::optional<Cancellation> cancellation = std::nullopt;
+  std::optional<std::chrono::nanoseconds> timeout = std::nullopt;
+  void* stream = nullptr;
+};
+
+// Null by default.
+class Function : public internal::Handle<BefrtFunction, BefrtFunctionRetain,
+                                         BefrtFunctionRelease> {
+ public:
+  // Must not throw. After an error there are no results.
+  using Callback = std::function<void(std::vector<Array> results,
+                                      std::optional<Error> error)>;
+
+  using Handle::Handle;
+
+  const BefrtSignature& signature() const {
+    return *BefrtFunctionDescribe(NonNull());
+  }
+
+  std::vector<Array> Call(const std::vector<Array>& arguments,
+                          const CallOptions& options = {}) const {
+    std::vector<Array> results(signature().result_count);
+    CallInto(arguments, results, options);
+    return results;
+  }
+
+  // Writes into the arrays of `results`, and fills in those that are null.
+  void CallInto(const std::vector<Array>& arguments,
+                std::vector<Array>& results,
+                const CallOptions& options = {}) const {
+    const BefrtCallOptions c_options = ToC(options);
+    internal::Check(BefrtFunctionCall(handle_, &c_options, ToC(arguments),
+                                      arguments.size(), ToC(results),
+                                      results.size()));
+  }
+
+  // `results` is as in CallInto, or empty.
+  void CallAsync(const std::vector<Array>& arguments, Callback callback,
+                 const CallOptions& options = {},
+                 std::vector<Array> results = {}) const {
+    if (!callback) throw Error(BEFRT_INVALID_ARGUMENT, "the callback is null");
+    if (results.empty()) results.resize(signature().result_count);
+    auto pending = std::make_unique<Pending>(
+        Pending{std::move(callback), std::move(results)});
+    const BefrtCallOptions c_options = ToC(options);
+    internal::Check(BefrtFunctionCallAsync(
+        handle_, &c_options, ToC(arguments), arguments.size(),
+        ToC(pending->results), pending->results.size(), Finish, pending.get()));
+    [[maybe_unused]] const Pending* owned_by_finish = pending.release();
+  }
+
+ private:
+  struct Pending {
+    Callback callback;
+    std::vector<Array> results;
+  };
+
+  static void Finish(void* context, BefrtError* error) noexcept {
+    const std::unique_ptr<Pending> pending(static_cast<Pending*>(context));
+    if (error) pending->results.clear();
+    pending->callback(std::move(pending->results), internal::TakeError(error));
+  }
+
+  static BefrtCallOptions ToC(const CallOptions& options) {
+    BefrtCallOptions c = {};
+    c.struct_size = sizeof(c);
+    if (options.cancellation) c.cancellation = options.cancellation->get();
+    // In C, zero is no limit.
+    if (options.timeout)
+      c.timeout_ns = std::max<int64_t>(options.timeout->count(), 1);
+    c.stream = options.stream;
+    return c;
+  }
+
+  // An Array is nothing but its handle, so lists pass without a copy.
+  static_assert(std::is_standard_layout_v<Array> &&
+                sizeof(Array) == sizeof(void*));
+  static BefrtArray** ToC(std::vector<Array>& arrays) {
+    return reinterpret_cast<BefrtArray**>(arrays.data());
+  }
+  static BefrtArray* const* ToC(const std::vector<Array>& arrays) {
+    return reinterpret_cast<BefrtArray* const*>(arrays.data());
+  }
+};
+
+// Null by default.
+class Program : public internal::Handle<BefrtProgram, BefrtProgramRetain,
+                                        BefrtProgramRelease> {
+ public:
+  using Handle::Handle;
+
+  std::vector<std::string> function_names() const {
+    std::vector<std::string> names;
+    while (const char* name =
+               BefrtProgramFunctionName(NonNull(), names.size())) {
+      names.emplace_back(name);
+    }
+    return names;
+  }
+
+  Function Find(const std::string& name) const {
+    BefrtFunction* function = nullptr;
+    internal::Check(BefrtProgramFind(handle_, name.c_str(), &function));
+    return Function(function);
+  }
+};
+
+class Runtime : public internal::Handle<BefrtRuntime, BefrtRuntimeRetain,
+                                        BefrtRuntimeRelease> {
+ public:
+  explicit Runtime(int threads = 0) {
+    BefrtRuntimeOptions options = {};
+    options.struct_size = sizeof(options);
+    options.threads = threads;
+    internal::Check(BefrtRuntimeCreate(&options, &handle_));
+  }
+  // Sets `options.struct_size` itself.
+  explicit Runtime(BefrtRuntimeOptions options) {
+    options.struct_size = sizeof(options);
+    internal::Check(BefrtRuntimeCreate(&options, &handle_));
+  }
+
+  void LoadPlugin(const std::string& path) const {
+    internal::Check(BefrtRuntimeLoadPlugin(handle_, path.c_str()));
+  }
+  void AddPlugin(const BefrtPlugin& plugin) const {
+    internal::Check(BefrtRuntimeAddPlugin(handle_, &plugin));
+  }
+
+  Program Load(const std::string& path) const {
+    return Load(path.c_str(), nullptr, 0);
+  }
+  Program LoadFromMemory(const void* contents, size_t size) const {
+    return Load(nullptr, contents, size);
+  }
+
+  Array Allocate(const BefrtArrayType& type, BefrtDevice device = kHost) const {
+    BefrtArray* array = nullptr;
+    internal::Check(BefrtArrayAllocate(handle_, device, type, &array));
+    return Array(array);
+  }
+  template <typename T>
+  Array Allocate(const std::vector<int64_t>& shape,
+                 BefrtDevice device = kHost) const {
+    return Allocate(TypeOf<T>(shape), device);
+  }
+
+  // `data` outlives the array and its calls. If it is constant, the array must
+  // be neither donated nor a result.
+  Array Wrap(const void* data, const BefrtArrayType& type,
+             BefrtDevice device = kHost) const {
+    BefrtArray* array = nullptr;
+    internal::Check(BefrtArrayWrap(handle_, device, type,
+                                   const_cast<void*>(data), nullptr, nullptr,
+                                   &array));
+    return Array(array);
+  }
+  template <typename T>
+  Array Wrap(T* data, const std::vector<int64_t>& shape,
+             BefrtDevice device = kHost) const {
+    return Wrap(static_cast<const void*>(data), TypeOf<T>(shape), device);
+  }
+
+  template <typename T>
+  Array Scalar(T value) const {
+    Array array = Allocate<T>({});
+    *array.data<T>() = value;
+    return array;
+  }
+
+ private:
+  template <typename T>
+  static BefrtArrayType TypeOf(const std::vector<int64_t>& shape) {
+    static_assert(ElementTypeOf<T>() != BEFRT_ANY_TYPE,
+                  "no array has such elements");
+    return {ElementTypeOf<T>(), static_cast<int32_t>(shape.size()),
+            shape.data()};
+  }
+
+  Program Load(const char* path, const void* contents, size_t size) const {
+    BefrtLoadOptions options = {};
+    options.struct_size = sizeof(options);
+    options.path = path;
+    options.contents = contents;
+    options.contents_size = size;
+    BefrtProgram* program = nullptr;
+    internal::Check(BefrtProgramLoad(handle_, &options, &program));
+    return Program(program);
+  }
+};
+
+}  // namespace embedding
+}  // namespace befrt
+
+#endif  // BEFRT_BEFRT_HPP_

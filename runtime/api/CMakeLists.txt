@@ -1,0 +1,29 @@
+# Objects, as nothing in the library refers to the functions that it exports.
+add_library(befrt_api OBJECT
+  array.cc async_call.cc boundary.cc call.cc call_arrays.cc overlap.cc program.cc runtime.cc
+  scalar_function.cc)
+target_link_libraries(befrt_api PUBLIC befrt_runtime)
+set_source_files_properties(boundary.cc PROPERTIES
+                            COMPILE_DEFINITIONS BEFRT_VERSION="${PROJECT_VERSION}")
+
+befrt_test(overlap SOURCES overlap_test.cc overlap.cc)
+
+# These use libbefrt as a program would, on files that they compile as they run.
+if(BEFRT_BUILD_COMPILER)
+  set(commands ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+elseif(BEFRT_SANITIZE)
+  set(commands ${PROJECT_SOURCE_DIR}/build/bin)
+endif()
+if(BEFRT_BUILD_TESTS AND commands)
+  befrt_library(api_test_support SOURCES test_support.cc DEPS befrt GTest::gmock)
+  target_compile_definitions(befrt_api_test_support PRIVATE BEFRT_COMMANDS="${commands}")
+  # Optimising the tests would only lengthen the build.
+  target_compile_options(befrt_api_test_support PUBLIC -O0)
+  befrt_test(api SOURCES async_call_test.cc call_test.cc DEPS befrt_api_test_support)
+  befrt_test(api_allocation SOURCES allocation_test.cc DEPS befrt_api_test_support)
+  if(BEFRT_HAS_CUDA)
+    befrt_test(api_cuda SOURCES cuda_test.cc DEPS befrt_api_test_support fake_cuda)
+    set_tests_properties(api_cuda_test PROPERTIES ENVIRONMENT_MODIFICATION
+                         LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/fake_gpu)
+  endif()
+endif()

@@ -1,0 +1,140 @@
+// Counts the library's allocations, and makes each of them fail in turn.
+
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "runtime/api/test_support.h"
+
+namespace {
+
+std::atomic<int64_t> allocation_count = 0;
+// From this count on, allocations fail.
+std::atomic<int64_t> allocation_limit = INT64_MAX;
+
+void* Allocate(size_t size, size_t alignment) {
+  void* data = nullptr;
+  if (allocation_count++ >= allocation_limit) return nullptr;
+  return posix_memalign(&data, alignment, size) == 0 ? data : nullptr;
+}
+
+}  // namespace
+
+void* operator new(size_t size, std::align_val_t alignment) {
+  if (void* data = Allocate(size, static_cast<size_t>(alignment))) return data;
+  throw std::bad_alloc();
+}
+void* operator new(size_t size) {
+  return operator new(size, std::align_val_t{alignof(std::max_align_t)});
+}
+void operator delete(void* data) noexcept { std::free(data); }
+void operator delete(void* data, size_t) noexcept { std::free(data); }
+void operator delete(void* data, std::align_val_t) noexcept { std::free(data); }
+void operator delete(void* data, size_t, std::align_val_t) noexcept {
+  std::free(data);
+}
+
+namespace befrt::test {
+namespace {
+
+using testing::Each;
+
+// With an arena and a donation: (x, state) -> (x x x, state + x).
+const std::string& Model() {
+  static const std::string bef = Compile(R"(
+func.func @main(%x: tensor<8x8xf32>, %state: tensor<8x8xf32> {tf.aliasing_output = 1 : i32})
+    -> (tensor<8x8xf32>, tensor<8x8xf32>) {
+  %0 = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0]
+      : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
+  %1 = stablehlo.dot_general %0, %x, contracting_dims = [1] x [0]
+      : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
+  %2 = stablehlo.add %state, %x : tensor<8x8xf32>
+  return %1, %2 : tensor<8x8xf32>, tensor<8x8xf32>
+})");
+  return bef;
+}
+
+BefrtRuntimeOptions Counted(int threads) {
+  return {sizeof(BefrtRuntimeOptions), threads,
+          [](void*, size_t size, size_t alignment) {
+            return Allocate(size, alignment);
+          },
+          [](void*, void* data, size_t) { std::free(data); }, nullptr};
+}
+
+TEST(AllocationTest, AWarmCallOnTheCallersBuffersAllocatesNothing) {
+  for (const int threads : {1, 4}) {
+    const Runtime runtime(Counted(threads));
+    const Function model = LoadMain(runtime, Model());
+    Floats x(64, 1), state(64, 0), cube(64);
+    const std::vector<Array> arguments = {runtime.Wrap(x.data(), {8, 8}),
+                                          runtime.Wrap(state.data(), {8, 8})};
+    std::vector<Array> results = {runtime.Wrap(cube.data(), {8, 8}), Array()};
+    const CallOptions watched = {.cancellation = Cancellation(),
+                                 .timeout = std::chrono::hours(1)};
+    allocation_count = 0;
+    model.CallInto(arguments, results);
+    EXPECT_GT(allocation_count.exchange(0), 0);
+    for (int i = 0; i < 50; ++i) {
+      results[1] = Array();
+      model.CallInto(arguments, results);
+      model.CallInto(arguments, results, watched);
+    }
+    EXPECT_EQ(allocation_count, 0);
+    EXPECT_THAT(cube, Each(64));
+    EXPECT_THAT(state, Each(101));
+  }
+}
+
+// Uses the C API, as the C++ layer allocates too.
+BefrtError* LoadAndCall(const std::string& bef, float& result) {
+  const BefrtRuntimeOptions options = Counted(1);
+  const BefrtLoadOptions source = {sizeof(source), nullptr, bef.data(),
+                                   bef.size()};
+  float ones[64];
+  std::ranges::fill(ones, 1);
+  BefrtRuntime* runtime = nullptr;
+  BefrtProgram* program = nullptr;
+  BefrtFunction* model = nullptr;
+  BefrtArray* arrays[4] = {};
+  BefrtError* error = BefrtRuntimeCreate(&options, &runtime);
+  if (!error) error = BefrtProgramLoad(runtime, &source, &program);
+  if (!error) error = BefrtProgramFind(program, "main", &model);
+  if (!error) {
+    const BefrtArrayType type =
+        BefrtFunctionDescribe(model)->parameters[0]->type;
+    error = BefrtArrayWrap(runtime, kHost, type, ones, nullptr, nullptr,
+                           &arrays[0]);
+    if (!error) error = BefrtArrayAllocate(runtime, kHost, type, &arrays[1]);
+  }
+  if (!error) error = BefrtArrayWrite(arrays[1], ones, sizeof(ones));
+  if (!error)
+    error = BefrtFunctionCall(model, nullptr, arrays, 2, arrays + 2, 2);
+  if (!error)
+    result = *static_cast<float*>(BefrtArrayDescribe(arrays[2])->data);
+  BefrtRuntimeRelease(runtime);
+  BefrtProgramRelease(program);
+  BefrtFunctionRelease(model);
+  std::ranges::for_each(arrays, BefrtArrayRelease);
+  return error;
+}
+
+// absl::StrFormat terminates if it cannot allocate, so a path that succeeds
+// must not use it.
+TEST(AllocationTest, RunningOutOfMemoryAnywhereIsAnError) {
+  const std::string& bef = Model();
+  float result = 0;
+  int failures = 0;
+  for (;; ++failures) {
+    allocation_limit = allocation_count + failures;
+    BefrtError* error = LoadAndCall(bef, result);
+    allocation_limit = INT64_MAX;
+    if (!error) break;
+    ASSERT_EQ(Take(error), "8: out of memory") << "allocation " << failures;
+  }
+  EXPECT_GT(failures, 20);
+  EXPECT_EQ(result, 64);
+}
+
+}  // namespace
+}  // namespace befrt::test

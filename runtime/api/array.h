@@ -1,0 +1,39 @@
+// The C API's array: a buffer with its type and its device. Only the elements
+// ever change.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "bef/array_type.h"
+#include "include/befrt/befrt.h"
+#include "runtime/api/runtime.h"
+#include "runtime/device.h"
+#include "runtime/object.h"
+
+namespace befrt::api {
+
+// Points into `type`.
+BefrtArrayType ToC(const ArrayType& type);
+
+}  // namespace befrt::api
+
+struct BefrtArray final : befrt::Object {
+  static absl::StatusOr<befrt::Ref<BefrtArray>> Allocate(BefrtRuntime& runtime,
+                                                         BefrtDevice place,
+                                                         befrt::ArrayType type);
+
+  BefrtArray(BefrtRuntime& runtime, BefrtDevice place, befrt::Device& device,
+             befrt::ArrayType type, befrt::Ref<befrt::Buffer> buffer);
+
+  // The same bytes, as another type of the same size.
+  befrt::Ref<BefrtArray> As(const befrt::ArrayType& other);
+
+  befrt::MutableBytes host_bytes() const {
+    return {static_cast<std::byte*>(info.data), info.byte_size};
+  }
+
+  const befrt::Ref<BefrtRuntime> runtime;  // Owns the device.
+  befrt::Device& device;
+  const befrt::ArrayType type;
+  const befrt::Ref<befrt::Buffer> buffer;
+  const BefrtArrayInfo info;
+};

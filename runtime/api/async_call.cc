@@ -1,0 +1,94 @@
+// Calls that end in a callback. The program runs as a task. A blocking thread
+// then waits for the device and calls back, so a callback holds up no kernel.
+
+#include <list>
+#include <memory>
+#include <utility>
+
+#include "include/befrt/befrt.h"
+#include "runtime/api/boundary.h"
+#include "runtime/api/call.h"
+#include "runtime/api/runtime.h"
+
+namespace befrt::api {
+namespace {
+
+// Owns itself from when it is queued until it has called back.
+struct AsyncCall {
+  Call::Active call;
+  BefrtCallback callback = nullptr;
+  void* context = nullptr;
+  BefrtError* error = nullptr;
+};
+
+void End(AsyncCall* async, const absl::Status& started) {
+  const std::unique_ptr<AsyncCall> owner(async);
+  MarkRuntimeThread();
+  if (!async->error)
+    async->error = Enter([&] { return async->call->Finish(started); });
+  async->call = nullptr;
+  async->callback(async->context, async->error);
+}
+
+void EndLater(AsyncCall* async, absl::Status started) {
+  async->call->work_queue().EnqueueBlocking(
+      [async, started = std::move(started)] { End(async, started); });
+}
+
+void Start(AsyncCall* async) {
+  absl::Status started;
+  BefrtError* thrown = Enter([&] {
+    started =
+        async->call->Start([async] { EndLater(async, absl::OkStatus()); });
+    return absl::OkStatus();
+  });
+  if (!thrown && started.ok()) return;
+  async->error = thrown;
+  EndLater(async, std::move(started));
+}
+
+// The calls of a one-thread runtime that wait to call back. A callback often
+// makes the next call, and such a chain must not deepen the stack.
+thread_local std::list<AsyncCall>* waiting_here = nullptr;
+
+void CallBackHere(std::list<AsyncCall>& ended) {
+  if (waiting_here) return waiting_here->splice(waiting_here->end(), ended);
+  for (waiting_here = &ended; !ended.empty(); ended.pop_front()) {
+    ended.front().callback(ended.front().context, ended.front().error);
+  }
+  waiting_here = nullptr;
+}
+
+}  // namespace
+}  // namespace befrt::api
+
+BefrtError* BefrtFunctionCallAsync(BefrtFunction* function,
+                                   const BefrtCallOptions* options,
+                                   BefrtArray* const* arguments,
+                                   size_t argument_count, BefrtArray** results,
+                                   size_t result_count, BefrtCallback callback,
+                                   void* context) {
+  namespace api = befrt::api;
+  std::list<api::AsyncCall> ended;
+  BefrtError* refusal = api::Enter([&]() -> absl::Status {
+    if (!callback) return api::NullError("callback");
+    BEFRT_ASSIGN_OR_RETURN(
+        api::Call::Active call,
+        api::Call::Prepare(function, options, {arguments, argument_count},
+                           {results, result_count}));
+    if (call->work_queue().threads() > 1) {
+      befrt::WorkQueue& queue = call->work_queue();
+      auto async =
+          std::make_unique<api::AsyncCall>(std::move(call), callback, context);
+      queue.Enqueue([async = std::move(async)]() mutable {
+        api::Start(async.release());
+      });
+    } else {
+      api::AsyncCall& here = ended.emplace_back(nullptr, callback, context);
+      here.error = api::Enter([&] { return call->Finish(call->Run()); });
+    }
+    return absl::OkStatus();
+  });
+  if (!ended.empty()) api::CallBackHere(ended);
+  return refusal;
+}

@@ -1,0 +1,177 @@
+#include "runtime/api/call.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "runtime/api/boundary.h"
+#include "runtime/api/program.h"
+
+namespace befrt::api {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+absl::Status CheckLists(const BefrtSignature& signature,
+                        std::span<BefrtArray* const> arguments,
+                        std::span<BefrtArray*> results) {
+  if (arguments.size() != signature.parameter_count ||
+      results.size() != signature.result_count) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "@%s has %d parameters and %d results, but is called with %d and %d",
+        signature.name, signature.parameter_count, signature.result_count,
+        arguments.size(), results.size()));
+  }
+  if (!arguments.empty() && !arguments.data()) return NullError("arguments");
+  if (!results.empty() && !results.data()) return NullError("results");
+  return absl::OkStatus();
+}
+
+absl::Status CheckOptions(const BefrtSignature& signature,
+                          const BefrtCallOptions& options) {
+  if (options.timeout_ns < 0)
+    return absl::InvalidArgumentError("'timeout_ns' is negative");
+  if (options.stream && signature.device.target == BEFRT_CPU) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "a stream is given, but @%s runs on the host", signature.name));
+  }
+  return absl::OkStatus();
+}
+
+std::optional<Clock::time_point> DeadlineOf(const BefrtCallOptions& options) {
+  if (options.timeout_ns == 0) return std::nullopt;
+  const Clock::time_point now = Clock::now();
+  return now + std::min(Clock::duration(options.timeout_ns),
+                        Clock::time_point::max() - now);
+}
+
+}  // namespace
+
+absl::StatusOr<Call::Active> Call::Prepare(
+    BefrtFunction* function, const BefrtCallOptions* options,
+    std::span<BefrtArray* const> arguments, std::span<BefrtArray*> results) {
+  if (!function) return NullError("function");
+  BEFRT_ASSIGN_OR_RETURN(const auto known,
+                         ReadOptions(options, /*first_size=*/32));
+  BEFRT_RETURN_IF_ERROR(CheckOptions(function->signature(), known));
+  BEFRT_RETURN_IF_ERROR(CheckLists(function->signature(), arguments, results));
+
+  Active call(function->idle_calls.Take().release());
+  if (!call) call.reset(new Call(*function));
+  BEFRT_RETURN_IF_ERROR(call->Take(known, arguments, results));
+  return call;
+}
+
+Call::Call(BefrtFunction& function)
+    : function_(function),
+      arrays_(*function.arrays, function.program.runtime(),
+              function.signature().device) {}
+
+Call::~Call() = default;
+
+WorkQueue& Call::work_queue() const {
+  return function_.program.runtime().work_queue();
+}
+
+absl::Status Call::Take(const BefrtCallOptions& options,
+                        std::span<BefrtArray* const> arguments,
+                        std::span<BefrtArray*> results) {
+  program_ = Share(&function_.program);
+  cancellation_ = Share(options.cancellation);
+  results_ = results;
+  stream_ = options.stream;
+  request_.emplace(RequestOptions{
+      .on_failure =
+          [this](const absl::Status& error) { first_failure_.Update(error); },
+      .cancellation = cancellation_ ? &cancellation_->flag : nullptr,
+      .deadline = DeadlineOf(options),
+      .resources = &program_->resources()});
+  return arrays_.Take(arguments, results, stream_ != nullptr);
+}
+
+absl::Status Call::Bind() {
+  // Binding may already copy an argument.
+  if (request_->cancelled()) return request_->reason();
+  BEFRT_ASSIGN_OR_RETURN(
+      binding_, function_.arrays->Bind(arrays_.parameter_buffers(),
+                                       arrays_.result_buffers(), stream_));
+  return absl::OkStatus();
+}
+
+absl::Status Call::Run() {
+  BEFRT_RETURN_IF_ERROR(Bind());
+  return function_.arrays->function().Call(*request_, binding_->arguments,
+                                           binding_->results);
+}
+
+absl::Status Call::Start(Task done) {
+  BEFRT_RETURN_IF_ERROR(Bind());
+  return function_.arrays->function().Start(*request_, binding_->arguments,
+                                            binding_->results, std::move(done));
+}
+
+absl::Status Call::Finish(absl::Status status) {
+  status.Update(first_failure_);
+  if (binding_) status.Update(function_.arrays->Finish(std::move(binding_)));
+  // Kernels may have been skipped that no result depends on. And one that gave
+  // up does not know whether that was for the deadline.
+  if ((status.ok() || absl::IsCancelled(status)) && request_->cancelled()) {
+    return request_->reason();
+  }
+  BEFRT_RETURN_IF_ERROR(status);
+  return arrays_.Deliver(results_);
+}
+
+void Call::Retire::operator()(Call* active) const {
+  // Keeps the pool alive until the call is in it.
+  const Ref<BefrtProgram> program = std::move(active->program_);
+  std::unique_ptr<Call> call(active);
+  call->binding_ = nullptr;  // Left only by an exception.
+  call->request_.reset();
+  call->cancellation_ = nullptr;
+  call->first_failure_ = absl::OkStatus();
+  call->arrays_.Drop();
+  try {
+    call->function_.idle_calls.Return(std::move(call));
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    // The next call starts cold.
+  }
+}
+
+}  // namespace befrt::api
+
+namespace api = befrt::api;
+
+BefrtError* BefrtFunctionCall(BefrtFunction* function,
+                              const BefrtCallOptions* options,
+                              BefrtArray* const* arguments,
+                              size_t argument_count, BefrtArray** results,
+                              size_t result_count) {
+  return api::Enter([&]() -> absl::Status {
+    BEFRT_ASSIGN_OR_RETURN(
+        const api::Call::Active call,
+        api::Call::Prepare(function, options, {arguments, argument_count},
+                           {results, result_count}));
+    return call->Finish(call->Run());
+  });
+}
+
+BefrtError* BefrtCancellationCreate(BefrtCancellation** cancellation) {
+  return api::Enter([&]() -> absl::Status {
+    if (!cancellation) return api::NullError("cancellation");
+    *cancellation = new BefrtCancellation;
+    return absl::OkStatus();
+  });
+}
+
+void BefrtCancellationRetain(BefrtCancellation* cancellation) {
+  api::Retain(cancellation);
+}
+void BefrtCancellationRelease(BefrtCancellation* cancellation) {
+  api::Release(cancellation);
+}
+
+void BefrtCancel(BefrtCancellation* cancellation) {
+  if (cancellation) cancellation->flag = true;
+}

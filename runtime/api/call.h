@@ -1,0 +1,70 @@
+// One call through the C API, from its checks to its outcome. A function keeps
+// its idle calls, so a warm one allocates nothing.
+// One thread at a time uses a call.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "include/befrt/befrt.h"
+#include "runtime/api/call_arrays.h"
+#include "runtime/array_function.h"
+#include "runtime/object.h"
+#include "runtime/request.h"
+#include "runtime/work_queue.h"
+
+struct BefrtCancellation final : befrt::Object {
+  std::atomic<bool> flag = false;
+};
+
+namespace befrt::api {
+
+class Call {
+ public:
+  // Drops the call's references, which may end its program, and makes it idle.
+  struct Retire {
+    void operator()(Call* call) const;
+  };
+  using Active = std::unique_ptr<Call, Retire>;
+
+  // Checks everything that the caller gave. Run or Start follows, then Finish.
+  static absl::StatusOr<Active> Prepare(BefrtFunction* function,
+                                        const BefrtCallOptions* options,
+                                        std::span<BefrtArray* const> arguments,
+                                        std::span<BefrtArray*> results);
+
+  explicit Call(BefrtFunction& function);
+  ~Call();
+
+  WorkQueue& work_queue() const;
+
+  // As Function::Call and Function::Start.
+  absl::Status Run();
+  absl::Status Start(Task done);
+  // `status` is what one of those gave. May block.
+  absl::Status Finish(absl::Status status);
+
+ private:
+  absl::Status Take(const BefrtCallOptions& options,
+                    std::span<BefrtArray* const> arguments,
+                    std::span<BefrtArray*> results);
+  absl::Status Bind();
+
+  BefrtFunction& function_;
+  CallArrays arrays_;
+
+  // While the call is active.
+  Ref<BefrtProgram> program_;
+  Ref<BefrtCancellation> cancellation_;
+  std::optional<Request> request_;
+  std::span<BefrtArray*> results_;
+  void* stream_ = nullptr;
+  absl::Status first_failure_;
+  // Taken only as the call starts, so that a queued call holds no arena.
+  std::unique_ptr<ArrayFunction::Binding> binding_;
+};
+
+}  // namespace befrt::api

@@ -1,0 +1,64 @@
+// The arrays of one call at a time: it checks them against the signature, keeps
+// them alive, supplies the results that the caller left out, and copies host
+// arrays to and from a function's device. When warm it allocates only those
+// results.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "include/befrt/befrt.h"
+#include "runtime/api/array.h"
+#include "runtime/api/overlap.h"
+#include "runtime/array_function.h"
+
+namespace befrt::api {
+
+class CallArrays {
+ public:
+  // `place` is where the function runs.
+  CallArrays(const ArrayFunction& function, BefrtRuntime& runtime,
+             BefrtDevice place);
+
+  // Changes no array. The lists have the signature's lengths.
+  absl::Status Take(std::span<BefrtArray* const> arguments,
+                    std::span<BefrtArray* const> results, bool has_stream);
+  // On the function's device.
+  ArrayFunction::Binding::Buffers parameter_buffers() const {
+    return std::span(buffers_).first(first_result_);
+  }
+  ArrayFunction::Binding::Buffers result_buffers() const {
+    return std::span(buffers_).subspan(first_result_);
+  }
+  // Once the function has succeeded. Fills in the null entries of `results`.
+  absl::Status Deliver(std::span<BefrtArray*> results);
+  void Drop();
+
+ private:
+  // An index counts the parameters, then the results.
+  const ArrayFunction::Array& port(size_t index) const;
+  std::string Label(size_t index) const;
+
+  absl::Status Accept(size_t index, BefrtArray& array, bool has_stream);
+  absl::Status SupplyResult(size_t index);
+  absl::Status CheckOverlap();
+  absl::Status Stage(size_t index);
+
+  const ArrayFunction& function_;
+  BefrtRuntime& runtime_;
+  const BefrtDevice place_;
+  const size_t first_result_;
+
+  std::vector<Ref<BefrtArray>> arrays_;
+  std::vector<Buffer*> buffers_;
+  // The device's copies of host arrays, kept from call to call.
+  std::vector<Ref<Buffer>> copies_;
+  Device* copy_device_ = nullptr;
+  std::vector<OverlapFinder::Range> ranges_;
+  OverlapFinder overlaps_;
+};
+
+}  // namespace befrt::api

@@ -1,0 +1,180 @@
+// Runs on the fake GPU, which reports any access that streams leave unordered.
+
+#include <cuda.h>
+
+#include <thread>
+
+#include "runtime/api/test_support.h"
+
+#define ASSERT_CU(call) ASSERT_EQ(call, CUDA_SUCCESS)
+
+namespace befrt::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+class CudaTest : public testing::Test {
+ protected:
+  static const std::string& Step() {
+    static const std::string bef = Compile(kStep, "cuda");
+    return bef;
+  }
+
+  // The caller's own use of CUDA.
+  void SetUp() override {
+    CUcontext context = nullptr;
+    ASSERT_CU(cuDevicePrimaryCtxRetain(&context, 0));
+    ASSERT_CU(cuCtxPushCurrent(context));
+    for (CUstream& stream : streams_)
+      ASSERT_CU(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    ASSERT_CU(cuMemAlloc(&memory_, 1024));
+  }
+  void TearDown() override {
+    for (CUstream stream : streams_) ASSERT_CU(cuStreamDestroy(stream));
+    ASSERT_CU(cuMemFree(memory_));
+    CUcontext context = nullptr;
+    ASSERT_CU(cuCtxPopCurrent(&context));
+    ASSERT_CU(cuDevicePrimaryCtxRelease(0));
+  }
+
+  float* at(size_t offset) const {
+    return reinterpret_cast<float*>(memory_ + offset);
+  }
+
+  Runtime runtime_{2};
+  Function step_ = LoadMain(runtime_, Step());
+  Array x_ = MakeArray(runtime_, {1, 2, 3, 4}, kCuda);
+  Array state_ = MakeArray(runtime_, {10, 20, 30, 40}, kCuda);
+  CUstream streams_[2] = {};
+  CUdeviceptr memory_ = 0;
+};
+
+TEST_F(CudaTest, ArraysStayOnTheGpuFromCallToCallAndProgramToProgram) {
+  EXPECT_EQ(step_.signature().device.target, BEFRT_CUDA);
+  const std::vector<Array> first = step_.Call({x_, state_});
+  EXPECT_EQ(first[0].info().device.target, BEFRT_CUDA);
+  EXPECT_EQ(first[1].info().data, state_.info().data);
+  step_ = LoadMain(runtime_, Step());
+  const Outcome second = CallLater(step_, first).get();
+  EXPECT_THAT(second.results.at(0).Read<float>(),
+              ElementsAre(110, 880, 2970, 7040));
+  EXPECT_THAT(state_.Read<float>(), ElementsAre(21, 62, 123, 204));
+}
+
+TEST_F(CudaTest, HostArraysAreCopiedInAndOut) {
+  float state[] = {5, 5, 5, 5};
+  float product[4] = {};
+  const Array on_host = runtime_.Wrap(state, {4});
+  std::vector<Array> results = {runtime_.Wrap(product, {4}), Array()};
+  step_.CallInto({MakeArray(runtime_, {1, 2, 3, 4}), on_host}, results);
+  EXPECT_THAT(product, ElementsAre(5, 10, 15, 20));
+  EXPECT_THAT(state, ElementsAre(6, 7, 8, 9));
+
+  // A donated argument and its result on different sides.
+  results = {Array(), runtime_.Allocate<float>({4}, kCuda)};
+  step_.CallInto({x_, on_host}, results);
+  EXPECT_THAT(results[1].Read<float>(), ElementsAre(7, 9, 11, 13));
+  EXPECT_THAT(state, ElementsAre(6, 7, 8, 9));
+  results = {Array(), on_host};
+  step_.CallInto({x_, state_}, results);
+  EXPECT_THAT(state, ElementsAre(11, 22, 33, 44));
+  EXPECT_THAT(state_.Read<float>(), ElementsAre(10, 20, 30, 40));
+}
+
+TEST_F(CudaTest, ACallIsOrderedOnTheCallersStreamAndDoesNotWait) {
+  const float twos[] = {2, 2, 2, 2};
+  float product[4] = {};
+  std::vector<Array> results = {runtime_.Wrap(at(256), {4}, kCuda), Array()};
+  const std::vector<Array> arguments = {runtime_.Wrap(at(0), {4}, kCuda),
+                                        state_};
+  step_.CallInto({x_, MakeArray(runtime_, Floats(4), kCuda)}, results);
+  results[1] = state_;
+
+  ASSERT_CU(cuMemcpyHtoDAsync(memory_, twos, sizeof(twos), streams_[0]));
+  float early[4] = {};
+  ASSERT_CU(cuMemcpyDtoHAsync(early, memory_, sizeof(early), streams_[0]));
+  for (int i = 0; i < 3; ++i)
+    step_.CallInto(arguments, results, {.stream = streams_[0]});
+  // The fake runs nothing until somebody waits.
+  EXPECT_THAT(early, Each(0));
+  ASSERT_CU(
+      cuMemcpyDtoHAsync(product, memory_ + 256, sizeof(product), streams_[0]));
+  ASSERT_CU(cuStreamSynchronize(streams_[0]));
+  EXPECT_THAT(product, ElementsAre(28, 48, 68, 88));
+}
+
+TEST_F(CudaTest, CallsOnDifferentStreamsDoNotRaceForTheArena) {
+  const Function cube = LoadMain(runtime_, Compile(R"(
+func.func @main(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %0 = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0]
+      : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
+  %1 = stablehlo.dot_general %0, %x, contracting_dims = [1] x [0]
+      : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
+  return %1 : tensor<8x8xf32>
+})",
+                                                   "cuda"));
+  Array x[2], y[2];
+  for (int i = 0; i < 2; ++i) {
+    x[i] = runtime_.Allocate<float>({8, 8}, kCuda);
+    x[i].Write(Floats(64, i + 1).data(), 64);
+  }
+  for (int i = 0; i < 2; ++i)
+    y[i] = cube.Call({x[i]}, {.stream = streams_[i]})[0];
+  for (CUstream stream : streams_) ASSERT_CU(cuStreamSynchronize(stream));
+  EXPECT_THAT(y[0].Read<float>(), Each(64));
+  EXPECT_THAT(y[1].Read<float>(), Each(512));
+}
+
+TEST_F(CudaTest, ReleasingWaitsForWorkThatIsStillOnAStream) {
+  BefrtArray* wrapped = nullptr;
+  // Would race with the call, if that had not run.
+  const auto overwrite = [](void* context) {
+    const auto& test = *static_cast<decltype(this)>(context);
+    ASSERT_CU(cuMemsetD32Async(test.memory_, 0, 4, test.streams_[1]));
+    ASSERT_CU(cuStreamSynchronize(test.streams_[1]));
+  };
+  ASSERT_EQ(Take(BefrtArrayWrap(runtime_.get(), kCuda, x_.info().type, at(0),
+                                overwrite, this, &wrapped)),
+            "");
+  Array x(wrapped);
+  x.Write(Floats(4, 3).data(), 4);
+  const Array product = step_.Call({x, state_}, {.stream = streams_[0]})[0];
+  x = Array();
+  step_ = Function();
+  ASSERT_CU(cuStreamSynchronize(streams_[0]));
+  EXPECT_THAT(product.Read<float>(), ElementsAre(30, 60, 90, 120));
+  EXPECT_THAT(runtime_.Wrap(at(0), {4}, kCuda).Read<float>(), Each(0));
+}
+
+TEST_F(CudaTest, ManyThreadsCallOneProgram) {
+  std::vector<std::jthread> threads;
+  for (int id = 0; id < 4; ++id) {
+    threads.emplace_back([&, id] {
+      const Array state = MakeArray(runtime_, Floats(4, id), kCuda);
+      for (int i = 0; i < 10; ++i) step_.Call({x_, state});
+      EXPECT_THAT(state.Read<float>(),
+                  ElementsAre(id + 10, id + 20, id + 30, id + 40));
+    });
+  }
+}
+
+TEST_F(CudaTest, MisplacedArraysAreRefused) {
+  const auto refused = [](const char* text) {
+    return Fails(BEFRT_INVALID_ARGUMENT, text);
+  };
+  EXPECT_THAT([&] { runtime_.Wrap(at(16), {4}, kCuda); },
+              refused("not aligned to 256 bytes"));
+  EXPECT_THAT(([&] { step_.Call({x_, x_}); }),
+              refused("is donated, but overlaps"));
+  EXPECT_THAT(([&] {
+                step_.Call({MakeArray(runtime_, Floats(4)), state_},
+                           {.stream = streams_[0]});
+              }),
+              refused("argument 0 (x) is on the host"));
+  EXPECT_THAT(([&] { LoadMain(runtime_, Compile(kStep)).Call({x_, state_}); }),
+              refused("argument 0 (x) is on the GPU"));
+}
+
+}  // namespace
+}  // namespace befrt::test

@@ -1,0 +1,70 @@
+// The C API's programs and functions. A function is part of its program, and a
+// reference to it is one to the program. Any thread may use both.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "include/befrt/befrt.h"
+#include "runtime/api/call.h"
+#include "runtime/api/runtime.h"
+#include "runtime/array_function.h"
+#include "runtime/object.h"
+#include "runtime/pool.h"
+#include "runtime/program.h"
+#include "runtime/resources.h"
+
+struct BefrtFunction {
+ public:
+  BefrtFunction(BefrtProgram& program,
+                std::unique_ptr<befrt::ArrayFunction> arrays,
+                BefrtDevice device);
+
+  const BefrtSignature& signature() const { return signature_; }
+
+  BefrtProgram& program;
+  const std::unique_ptr<const befrt::ArrayFunction> arrays;
+  befrt::Pool<befrt::api::Call> idle_calls;
+
+ private:
+  const char* Keep(std::string_view name) {
+    return names_.emplace_back(name).c_str();
+  }
+
+  // What the signature points to.
+  std::deque<std::string> names_;
+  std::deque<BefrtPort> ports_;
+  std::vector<const BefrtPort*> port_list_;
+  BefrtSignature signature_;
+};
+
+struct BefrtProgram final : befrt::Object {
+ public:
+  BefrtProgram(BefrtRuntime& runtime, std::unique_ptr<befrt::Program> program,
+               BefrtDevice device);
+
+  BefrtRuntime& runtime() const { return *runtime_; }
+  const std::vector<std::string>& function_names() const {
+    return function_names_;
+  }
+  // Shared by all calls, so that `tfrt.once` runs once for the program.
+  befrt::Resources& resources() { return resources_; }
+  // The same each time, so that its calls stay warm.
+  absl::StatusOr<BefrtFunction*> Find(std::string_view name);
+
+ private:
+  // Each may use those above it until it is destroyed.
+  const befrt::Ref<BefrtRuntime> runtime_;
+  const std::unique_ptr<befrt::Program> program_;
+  befrt::Resources resources_;
+  const BefrtDevice device_;
+  std::vector<std::string> function_names_;
+  std::mutex mutex_;
+  std::map<const befrt::Function*, BefrtFunction> found_;
+};

@@ -1,0 +1,141 @@
+#include "runtime/api/runtime.h"
+
+#include <cstddef>
+#include <exception>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "runtime/api/boundary.h"
+#include "runtime/plugins/loader.h"
+
+namespace befrt::api {
+namespace {
+
+thread_local bool is_runtime_thread = false;
+
+class CallersAllocator final : public Allocator {
+ public:
+  explicit CallersAllocator(const BefrtRuntimeOptions& options)
+      : options_(options) {}
+
+  void* Allocate(size_t size) override {
+    return options_.allocate(options_.allocator_context, size, kAlignment);
+  }
+  void Deallocate(void* pointer, size_t size) override {
+    options_.deallocate(options_.allocator_context, pointer, size);
+  }
+
+ private:
+  const BefrtRuntimeOptions options_;
+};
+
+absl::StatusOr<std::unique_ptr<Runtime>> MakeRuntime(
+    const BefrtRuntimeOptions& options) {
+  if (options.threads < 0 || options.threads > WorkQueue::kMaxThreads) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("'threads' is %d, but must be from 0 to %d",
+                        options.threads, WorkQueue::kMaxThreads));
+  }
+  if (!options.allocate != !options.deallocate) {
+    return absl::InvalidArgumentError(
+        "give both 'allocate' and 'deallocate', or neither");
+  }
+  return std::make_unique<Runtime>(
+      WorkQueue::Create(options.threads),
+      options.allocate ? std::make_unique<CallersAllocator>(options)
+                       : CreateDefaultAllocator());
+}
+
+}  // namespace
+
+BefrtError* CreateRuntime(const BefrtRuntimeOptions* options,
+                          RegisterKernels register_kernels,
+                          BefrtRuntime** runtime) {
+  return Enter([&]() -> absl::Status {
+    BEFRT_RETURN_IF_ERROR(NotNull({{"runtime", runtime}}));
+    BEFRT_ASSIGN_OR_RETURN(const auto known,
+                           ReadOptions(options, /*first_size=*/40));
+    BEFRT_ASSIGN_OR_RETURN(auto shared, MakeRuntime(known));
+    auto created = MakeRef<BefrtRuntime>(std::move(shared));
+    BEFRT_RETURN_IF_ERROR(created->AddKernels(register_kernels));
+    *runtime = created.Leak();
+    return absl::OkStatus();
+  });
+}
+
+void MarkRuntimeThread() { is_runtime_thread = true; }
+
+}  // namespace befrt::api
+
+namespace api = befrt::api;
+
+BefrtRuntime::~BefrtRuntime() {
+  devices_ = {};
+  if (!api::is_runtime_thread || work_queue().threads() == 1) return;
+  // A queue waits for its tasks and threads, which may include this one.
+  befrt::Runtime* runtime = runtime_.release();
+  try {
+    std::thread([runtime] { delete runtime; }).detach();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // With no thread to end them, the idle ones are left.
+  }
+}
+
+absl::Status BefrtRuntime::AddKernels(api::RegisterKernels register_kernels) {
+  const std::unique_lock lock(registry_mutex_);
+  return register_kernels(registry_);
+}
+
+absl::StatusOr<std::unique_ptr<befrt::Program>> BefrtRuntime::Load(
+    befrt::bef::File file) {
+  const std::shared_lock lock(registry_mutex_);
+  return befrt::Program::Load(std::move(file), registry_, *runtime_);
+}
+
+absl::StatusOr<befrt::Device*> BefrtRuntime::Open(BefrtDevice device) {
+  if (static_cast<size_t>(device.target) >= devices_.size()) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%d is no BefrtTarget", device.target));
+  }
+  const std::string_view target = api::kTargetNames[device.target];
+  if (device.ordinal != 0) {
+    return absl::UnimplementedError(absl::StrFormat(
+        "there is no %s device %d: a runtime uses device 0 only", target,
+        device.ordinal));
+  }
+  const std::lock_guard lock(devices_mutex_);
+  std::unique_ptr<befrt::Device>& opened = devices_[device.target];
+  if (opened) return opened.get();
+  // Plugins add no device, so this needs no lock on the registry.
+  const auto create = registry_.FindDevice(target);
+  if (!create) {
+    return absl::FailedPreconditionError(
+        absl::StrFormat("this library was built without target '%s'", target));
+  }
+  BEFRT_ASSIGN_OR_RETURN(opened, create(*runtime_));
+  return opened.get();
+}
+
+void BefrtRuntimeRetain(BefrtRuntime* runtime) { api::Retain(runtime); }
+void BefrtRuntimeRelease(BefrtRuntime* runtime) { api::Release(runtime); }
+
+BefrtError* BefrtRuntimeLoadPlugin(BefrtRuntime* runtime, const char* path) {
+  return api::Enter([&]() -> absl::Status {
+    BEFRT_RETURN_IF_ERROR(api::NotNull({{"runtime", runtime}, {"path", path}}));
+    return runtime->AddKernels([&](befrt::KernelRegistry& registry) {
+      return befrt::LoadPlugin(path, registry);
+    });
+  });
+}
+
+BefrtError* BefrtRuntimeAddPlugin(BefrtRuntime* runtime,
+                                  const BefrtPlugin* plugin) {
+  return api::Enter([&]() -> absl::Status {
+    BEFRT_RETURN_IF_ERROR(
+        api::NotNull({{"runtime", runtime}, {"plugin", plugin}}));
+    return runtime->AddKernels([&](befrt::KernelRegistry& registry) {
+      return befrt::RegisterPlugin(*plugin, "the caller's plugin", registry);
+    });
+  });
+}

@@ -1,0 +1,59 @@
+// The C API's runtime: a Runtime, its kernels, and the devices of its arrays.
+// Any thread may use it.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "bef/file.h"
+#include "include/befrt/befrt.h"
+#include "runtime/kernel_registry.h"
+#include "runtime/object.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+
+namespace befrt::api {
+
+using RegisterKernels = absl::FunctionRef<absl::Status(KernelRegistry&)>;
+
+// BefrtRuntimeCreate, but for the choice of kernels, which is the library's.
+BefrtError* CreateRuntime(const BefrtRuntimeOptions* options,
+                          RegisterKernels register_kernels,
+                          BefrtRuntime** runtime);
+
+// By BefrtTarget: the value of `tfrt.target`.
+inline constexpr std::array<std::string_view, 2> kTargetNames = {"cpu", "cuda"};
+
+// Says that this thread belongs to a runtime, and so cannot wait for one to
+// end.
+void MarkRuntimeThread();
+
+}  // namespace befrt::api
+
+struct BefrtRuntime final : befrt::Object {
+ public:
+  explicit BefrtRuntime(std::unique_ptr<befrt::Runtime> runtime)
+      : runtime_(std::move(runtime)) {}
+
+  befrt::WorkQueue& work_queue() const { return runtime_->work_queue(); }
+
+  absl::Status AddKernels(befrt::api::RegisterKernels register_kernels);
+  absl::StatusOr<std::unique_ptr<befrt::Program>> Load(befrt::bef::File file);
+  // Opened at its first use.
+  absl::StatusOr<befrt::Device*> Open(BefrtDevice device);
+
+ private:
+  ~BefrtRuntime() override;
+
+  std::unique_ptr<befrt::Runtime> runtime_;
+  std::shared_mutex registry_mutex_;
+  befrt::KernelRegistry registry_;
+  std::mutex devices_mutex_;
+  std::array<std::unique_ptr<befrt::Device>, befrt::api::kTargetNames.size()>
+      devices_;
+};

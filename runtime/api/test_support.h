@@ -1,0 +1,57 @@
+// What the tests of the API share. They use the public headers alone.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <future>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "include/befrt/befrt.hpp"
+
+namespace befrt::test {
+
+using Floats = std::vector<float>;
+
+// (x: f32[4], state: f32[4] donated) -> (x * state, x + state in place).
+extern const std::string_view kStep;
+
+// Each gives the contents of a BEF file. The source is called "source.mlir".
+std::string Compile(std::string_view stablehlo,
+                    std::string_view target = "cpu");
+std::string Translate(std::string_view tfrt);
+
+inline Function LoadMain(const Runtime& runtime, const std::string& bef) {
+  return runtime.LoadFromMemory(bef.data(), bef.size()).Find("main");
+}
+
+Array MakeArray(const Runtime& runtime, const Floats& elements,
+                BefrtDevice device = kHost);
+
+struct Outcome {
+  std::vector<Array> results;
+  std::optional<Error> error;
+};
+std::future<Outcome> CallLater(const Function& function,
+                               const std::vector<Array>& arguments,
+                               const CallOptions& options = {});
+
+inline auto IsError(BefrtCode code, const std::string& text) {
+  return testing::AllOf(
+      testing::Property(&Error::code, code),
+      testing::Property(&Error::what, testing::HasSubstr(text)));
+}
+
+// Matches a lambda.
+inline auto Fails(BefrtCode code, const std::string& text) {
+  return testing::Throws<Error>(IsError(code, text));
+}
+
+// "code: message", or "" for null. Frees the error.
+std::string Take(BefrtError* error);
+
+int ThreadCount();
+
+}  // namespace befrt::test

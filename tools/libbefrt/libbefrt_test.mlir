@@ -1,0 +1,70 @@
+// RUN: rm -rf %t && split-file %s %t && cd %t
+
+// The library exports the functions of befrt.h, each with its version, and nothing else.
+// RUN: gcc -E -P %befrt_include/befrt/befrt.h | tr -d '\n' | tr ';' '\n' \
+// RUN:   | sed -n 's/.*visibility.* \(Befrt[A-Za-z]*\)(.*/\1@@BEFRT_1/p' | sort > declared
+// RUN: llvm-nm -D --defined-only -j %befrt_build/lib/libbefrt.so | sort | diff - declared
+// RUN: llvm-readelf -d %befrt_build/lib/libbefrt.so \
+// RUN:   | FileCheck %s '--implicit-check-not={{LLVM|MLIR|libcu}}'
+// CHECK: soname: [libbefrt.so.1]
+
+// RUN: llvm-strip %befrt_build/lib/libbefrt.so -o stripped.so
+// RUN: %if release %{ test $(wc -c < stripped.so) -lt 1500000 %}
+
+// The C headers go together, as C99, and work from the build folder.
+// RUN: gcc -std=c99 -Wall -Wextra -Wpedantic -Werror -I%befrt_include main.c \
+// RUN:   -L%befrt_build/lib -Wl,-rpath,%befrt_build/lib -lbefrt -o main
+// RUN: bef_compile negate.mlir -o negate.bef
+// RUN: ./main | FileCheck %s --check-prefix=C
+// C: -1 -2
+
+// So do the C++ headers.
+// RUN: g++ -std=c++20 -fsyntax-only -I%befrt_include both.cc
+
+//--- negate.mlir
+func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %y = stablehlo.negate %x : tensor<2xf32>
+  return %y : tensor<2xf32>
+}
+
+//--- both.cc
+#include <befrt/befrt.hpp>
+#include <befrt/plugin.hpp>
+
+befrt::Array Scalar(const befrt::Runtime& runtime) { return runtime.Scalar(1); }
+
+//--- main.c
+#include <befrt/befrt.h>
+#include <befrt/plugin.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void Check(BefrtError* error) {
+  if (!error) return;
+  fprintf(stderr, "%s\n", error->message);
+  exit(1);
+}
+
+int main(void) {
+  BefrtLoadOptions file = {.struct_size = sizeof file, .path = "negate.bef"};
+  BefrtDevice host = {BEFRT_CPU, 0};
+  BefrtArrayType type = {BEFRT_F32, 1, (int64_t[]){2}};
+  float x[2] = {1, 2}, y[2];
+  BefrtRuntime* runtime;
+  BefrtProgram* program;
+  BefrtFunction* negate;
+  BefrtArray *argument, *result;
+  Check(BefrtRuntimeCreate(NULL, &runtime));
+  Check(BefrtProgramLoad(runtime, &file, &program));
+  Check(BefrtProgramFind(program, "main", &negate));
+  Check(BefrtArrayWrap(runtime, host, type, x, NULL, NULL, &argument));
+  Check(BefrtArrayWrap(runtime, host, type, y, NULL, NULL, &result));
+  Check(BefrtFunctionCall(negate, NULL, &argument, 1, &result, 1));
+  printf("%g %g\n", y[0], y[1]);
+  BefrtRuntimeRelease(runtime);
+  BefrtProgramRelease(program);
+  BefrtFunctionRelease(negate);
+  BefrtArrayRelease(argument);
+  BefrtArrayRelease(result);
+  return 0;
+}
