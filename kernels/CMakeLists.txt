@@ -8,8 +8,9 @@ if(BEFRT_HAS_CUDA)
 endif()
 
 befrt_library(all_kernels
-  SOURCES all_kernels.cc
+  SOURCES all_kernels.cc device_tracer.cc
   DEPS befrt_basic_kernels befrt_control_kernels befrt_cpu_kernels befrt_tensor_kernels befrt_testing_kernels)
+target_link_libraries(befrt_all_kernels PUBLIC befrt_tracing)
 if(TARGET befrt_cuda_kernels)
   target_link_libraries(befrt_all_kernels PUBLIC befrt_cuda_kernels)
   target_compile_definitions(befrt_all_kernels PRIVATE BEFRT_CUDA_KERNELS)

@@ -14,3 +14,5 @@ befrt_test(runtime
 
 add_executable(work_queue_benchmark EXCLUDE_FROM_ALL work_queue_benchmark.cc)
 target_link_libraries(work_queue_benchmark PRIVATE befrt_runtime)
+
+add_subdirectory(tracing)

@@ -5,7 +5,8 @@ befrt_library(cuda_kernels
           batch_support.cc blas.cc blas_kernels.cc device_array.cc fft.cc fft_kernels.cc
           memory_kernels.cc solver.cc solver_kernels.cc tensor_kernels.cc turns.cc
           ccl_kernels.cc communicator.cc convolution_engine.cc dnn_kernels.cc roll_call.cc
-  DEPS befrt_runtime befrt_cuda_headers absl::fixed_array ${CMAKE_DL_LIBS})
+          stream_tracer.cc
+  DEPS befrt_runtime befrt_tracing befrt_cuda_headers absl::fixed_array ${CMAKE_DL_LIBS})
 
 befrt_test(roll_call SOURCES roll_call_test.cc DEPS befrt_cuda_kernels)
 befrt_test(cudnn_planning SOURCES convolution_engine_test.cc DEPS befrt_cuda_kernels)

@@ -7,6 +7,7 @@ add_executable(bef_executor
   options.cc
   run_compiled.cc
   run_handwritten.cc
+  tracing.cc whole_file.cc
   work_queue_type.cc)
 target_link_libraries(bef_executor PRIVATE befrt_all_kernels befrt_arrays befrt_host_allocator)
 

@@ -21,6 +21,7 @@
 #include "tools/bef_executor/options.h"
 #include "tools/bef_executor/run_compiled.h"
 #include "tools/bef_executor/run_handwritten.h"
+#include "tools/bef_executor/tracing.h"
 #include "tools/bef_executor/work_queue_type.h"
 #include "tools/exit_status.h"
 
@@ -54,14 +55,14 @@ absl::StatusOr<std::vector<const Function*>> SelectFunctions(
 }
 
 absl::Status Run(const ExecutorOptions& options,
-                 std::unique_ptr<Allocator> allocator,
-                 Diagnostics& diagnostics) {
+                 std::unique_ptr<Allocator> allocator, Diagnostics& diagnostics,
+                 Tracing& tracing) {
   const auto start = std::chrono::steady_clock::now();
   BEFRT_ASSIGN_OR_RETURN(std::unique_ptr<WorkQueue> work_queue,
                          options.work_queue_type.empty()
                              ? WorkQueue::Create(options.threads)
                              : ChooseWorkQueue(options.work_queue_type));
-  Runtime runtime(std::move(work_queue), std::move(allocator));
+  Runtime runtime(tracing.Watch(std::move(work_queue)), std::move(allocator));
   KernelRegistry registry;
   BEFRT_RETURN_IF_ERROR(RegisterAllKernels(registry));
   for (const std::string& path : options.plugins) {
@@ -78,20 +79,25 @@ absl::Status Run(const ExecutorOptions& options,
 
   BEFRT_ASSIGN_OR_RETURN(auto functions, SelectFunctions(*program, options));
   auto report = [&](const absl::Status& error) { diagnostics.Report(error); };
+  auto run = [&](const Function& function,
+                 const std::optional<Benchmark>& timing) {
+    const std::string scope = absl::StrFormat("Function: %s", function.name());
+    return tracing.Scope(scope, [&]() -> absl::Status {
+      if (!function.signature()) {
+        return RunHandwritten(function, options, report, timing,
+                              tracing.observer());
+      }
+      BEFRT_ASSIGN_OR_RETURN(const auto compiled,
+                             CompiledFunction::Create(*program, function));
+      return RunCompiled(*compiled, options, timing, tracing.observer());
+    });
+  };
   if (const auto init = program->Find(options.init_function); init.ok()) {
     std::erase(functions, *init);
-    BEFRT_RETURN_IF_ERROR(
-        RunHandwritten(**init, options, report, std::nullopt));
+    BEFRT_RETURN_IF_ERROR(run(**init, std::nullopt));
   }
   for (const Function* function : functions) {
-    if (function->signature()) {
-      BEFRT_ASSIGN_OR_RETURN(const auto compiled,
-                             CompiledFunction::Create(*program, *function));
-      BEFRT_RETURN_IF_ERROR(RunCompiled(*compiled, options, benchmark));
-    } else {
-      BEFRT_RETURN_IF_ERROR(
-          RunHandwritten(*function, options, report, benchmark));
-    }
+    BEFRT_RETURN_IF_ERROR(run(*function, benchmark));
   }
   return absl::OkStatus();
 }
@@ -103,9 +109,12 @@ bool RunAndReport(const ExecutorOptions& options) {
     ledger.emplace(*options.allocator_type);
   }
   Diagnostics diagnostics(kCommand);
-  diagnostics.Report(Run(
-      options, ledger ? ledger->CreateAllocator() : CreateDefaultAllocator(),
-      diagnostics));
+  Tracing tracing(options);
+  diagnostics.Report(tracing.Record([&] {
+    return Run(options,
+               ledger ? ledger->CreateAllocator() : CreateDefaultAllocator(),
+               diagnostics, tracing);
+  }));
   if (ledger) diagnostics.Report(ledger->Close());
   diagnostics.Report(FlushOutput());
   return diagnostics.Finish();

@@ -27,6 +27,8 @@ Runs a BEF file, which is read from standard input if it is "-" or absent.
   --benchmark=SECONDS   then call for that long, and print the times as JSON
   --functions=NAME,...  run these functions, in this order (default: all)
   --shared_libs=LIB,... load these plugins first
+  --trace=FILE          write a Chrome/Perfetto trace of the kernels to FILE
+  --profile             print the costliest kernels to standard error
 
 As in TFRT:
   --test_init_function=NAME   run this function first, if there is one
@@ -34,6 +36,8 @@ As in TFRT:
   --host_allocator_type=TYPE  malloc, profiled_allocator, leak_check_allocator
                               or test_fixed_size_1k
   --print_error_code          print the code of a result that is an error
+  --enable_tracing            print the time of each function to standard error
+  --tracing_level=LEVEL       default, verbose, or debug to add every kernel's
 )";
 
 namespace {
@@ -49,6 +53,10 @@ enum Flag {
   kWorkQueueType,
   kAllocatorType,
   kPrintErrorCode,
+  kTrace,
+  kProfile,
+  kEnableTracing,
+  kTracingLevel,
   kHelp,
 };
 
@@ -63,6 +71,10 @@ constexpr option kFlags[] = {
     {"work_queue_type", required_argument, nullptr, kWorkQueueType},
     {"host_allocator_type", required_argument, nullptr, kAllocatorType},
     {"print_error_code", optional_argument, nullptr, kPrintErrorCode},
+    {"trace", required_argument, nullptr, kTrace},
+    {"profile", no_argument, nullptr, kProfile},
+    {"enable_tracing", optional_argument, nullptr, kEnableTracing},
+    {"tracing_level", required_argument, nullptr, kTracingLevel},
     {"help", no_argument, nullptr, kHelp},
     {},
 };
@@ -72,6 +84,11 @@ absl::Status Set(ExecutorOptions& options, const option& flag,
   auto needs = [&](const std::string& what) {
     return absl::InvalidArgumentError(
         absl::StrFormat("--%s needs %s, not '%s'", flag.name, what, value));
+  };
+  auto set_switch = [&](bool& on) {
+    return absl::SimpleAtob(value.empty() ? "true" : value, &on)
+               ? absl::OkStatus()
+               : needs("true or false");
   };
   if (flag.has_arg == required_argument && value.empty())
     return needs("a value");
@@ -104,11 +121,7 @@ absl::Status Set(ExecutorOptions& options, const option& flag,
       if (!options.allocator_type) return needs("the name of an allocator");
       break;
     case kPrintErrorCode:
-      if (!absl::SimpleAtob(value.empty() ? "true" : value,
-                            &options.print_error_code)) {
-        return needs("true or false");
-      }
-      break;
+      return set_switch(options.print_error_code);
     case kThreads:
       if (!absl::SimpleAtoi(value, &options.threads) || options.threads < 1 ||
           options.threads > WorkQueue::kMaxThreads) {
@@ -122,6 +135,20 @@ absl::Status Set(ExecutorOptions& options, const option& flag,
           seconds < 0) {
         return needs("a number of seconds");
       }
+      break;
+    case kTrace:
+      options.trace = value;
+      break;
+    case kProfile:
+      options.profile = true;
+      break;
+    case kEnableTracing:
+      return set_switch(options.enable_tracing);
+    case kTracingLevel:
+      if (value != "default" && value != "verbose" && value != "debug") {
+        return needs("default, verbose or debug");
+      }
+      options.tracing_is_debug = value == "debug";
       break;
     case kHelp:
       options.help = true;

@@ -29,6 +29,10 @@ struct ExecutorOptions {
   const AllocatorType* allocator_type = nullptr;
   bool print_error_code = false;
   std::optional<double> benchmark_seconds;
+  std::string trace;
+  bool profile = false;
+  bool enable_tracing = false;
+  bool tracing_is_debug = false;
   bool help = false;
 };
 

@@ -35,7 +35,8 @@ absl::Status CheckInputsSurvive(const Inputs& inputs,
 
 absl::Status RunCompiled(const CompiledFunction& function,
                          const ExecutorOptions& options,
-                         const std::optional<Benchmark>& benchmark) {
+                         const std::optional<Benchmark>& benchmark,
+                         Observer* observer) {
   BEFRT_ASSIGN_OR_RETURN(Inputs inputs, Inputs::Load(function, options.inputs));
   if (benchmark) BEFRT_RETURN_IF_ERROR(inputs.SaveDonated());
   std::optional<ArrayFolderWriter> folder;
@@ -45,7 +46,9 @@ absl::Status RunCompiled(const CompiledFunction& function,
   }
 
   std::vector<Ref<Buffer>> results(function.results().size());
-  auto call = [&] { return function.Call(inputs.buffers(), results); };
+  auto call = [&] {
+    return function.Call(inputs.buffers(), results, observer);
+  };
   BEFRT_RETURN_IF_ERROR(call());
 
   for (size_t i = 0; i < results.size(); ++i) {

@@ -13,6 +13,7 @@ namespace befrt {
 // Prints or writes the results of the first call.
 absl::Status RunCompiled(const CompiledFunction& function,
                          const ExecutorOptions& options,
-                         const std::optional<Benchmark>& benchmark);
+                         const std::optional<Benchmark>& benchmark,
+                         Observer* observer);
 
 }  // namespace befrt

@@ -34,7 +34,7 @@ std::string Format(const Value& value) {
 absl::Status RunHandwritten(
     const Function& function, const ExecutorOptions& options,
     absl::FunctionRef<void(const absl::Status&)> on_failure,
-    const std::optional<Benchmark>& benchmark) {
+    const std::optional<Benchmark>& benchmark, Observer* observer) {
   if (!function.argument_types().empty()) {
     PrintLine("--- Not running '%s' because it has arguments.",
               function.name());
@@ -42,7 +42,7 @@ absl::Status RunHandwritten(
   }
   PrintLine("--- Running '%s':", function.name());
   std::vector<Result> results(function.result_count());
-  Request request({.on_failure = on_failure});
+  Request request({.on_failure = on_failure, .observer = observer});
   BEFRT_RETURN_IF_ERROR(function.Call(request, {}, results));
   if (!results.empty()) {
     auto append = [&](std::string* line, const Result& result) {
@@ -56,7 +56,7 @@ absl::Status RunHandwritten(
   if (!benchmark) return absl::OkStatus();
   // The first call has reported the failures.
   auto call = [&] {
-    Request quiet;
+    Request quiet({.observer = observer});
     return function.Call(quiet, {}, results);
   };
   return benchmark->Run(call);

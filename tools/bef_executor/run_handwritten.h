@@ -15,6 +15,6 @@ namespace befrt {
 absl::Status RunHandwritten(
     const Function& function, const ExecutorOptions& options,
     absl::FunctionRef<void(const absl::Status&)> on_failure,
-    const std::optional<Benchmark>& benchmark);
+    const std::optional<Benchmark>& benchmark, Observer* observer);
 
 }  // namespace befrt
