@@ -4,6 +4,17 @@
 // RUN: tfrt_translate --mlir-to-bef %s -o %t.bef
 // RUN: %with_fake_gpu bef_executor %t.bef --functions=mistakes --threads=1
 
+// Other mistakes keep the program from loading.
+// DEFINE: %{load} = tfrt_translate --mlir-to-bef | not bef_executor 2>&1 | FileCheck %s
+// RUN: sed 's/12, -1,/13, -1,/' %s | %{load} --check-prefix=BACKEND
+// BACKEND: the backend type is 13, but must be 10
+// RUN: sed 's/%%three, 1,/%%three, 2,/' %s | %{load} --check-prefix=ACTIVATION
+// ACTIVATION: the activation is 2, but must be 1 (ReLU) or 5 (none)
+// RUN: sed 's/10, %%two,/11, %%two,/' %s | %{load} --check-prefix=GRADIENT
+// GRADIENT: only a forward convolution, of backend type 10, can be fused
+// RUN: sed 's/\[2\], \[1\]$/[2], []/' %s | %{load} --check-prefix=KNOBS
+// KNOBS: there are 1 knobs, but 0 values
+
 func.func @pin(%context: !tfrt_gpu.context, %tensor: !t.tensor, %ch: !tfrt.chain) -> !tfrt_gpu.buffer {
   %host, %_ = tfrt_dht.get_buffer %tensor, %ch
   %buffer = tfrt_gpu.mem.register %context, %host
