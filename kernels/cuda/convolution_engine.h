@@ -22,7 +22,7 @@ struct PlanTarget {
 // One of the library's engines, and the settings of its knobs.
 struct Engine {
   int64_t index;
-  std::vector<std::pair<cudnnBackendKnobType_t, int64_t>> knobs = {};
+  std::vector<std::pair<cudnnBackendKnobType_t, int64_t>> knobs;
 };
 
 struct ExecutionPlan {

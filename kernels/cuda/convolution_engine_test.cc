@@ -259,7 +259,7 @@ TEST(ConvolutionEngineTest, PlansGradientsAndFusions) {
       for (size_t i = 0; i < forms.size(); ++i) {
         SCOPED_TRACE(absl::StrCat("type ", type, ", channels last ",
                                   channels_last, ", form ", i));
-        EXPECT_EQ(PlanConvolution(forms[i], H100(), Engine{0}).status(),
+        EXPECT_EQ(PlanConvolution(forms[i], H100(), Engine{0, {}}).status(),
                   absl::OkStatus());
         EXPECT_EQ(PlanConvolution(forms[i], H100(), kWorkspace).status(),
                   absl::OkStatus());

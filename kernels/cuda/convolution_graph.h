@@ -47,8 +47,8 @@ struct Convolution {
   cudnnConvolutionMode_t mode = CUDNN_CROSS_CORRELATION;
   Result result = Result::kOutput;
   // If it is not `type`.
-  std::optional<cudnnDataType_t> output_type = {};
-  std::optional<Epilogue> epilogue = {};
+  std::optional<cudnnDataType_t> output_type = std::nullopt;
+  std::optional<Epilogue> epilogue = std::nullopt;
 };
 
 // How the graph names the input, the filter and the output, then an epilogue's

@@ -104,7 +104,7 @@ absl::StatusOr<Convolution> ReadConvolution(LoadContext& context) {
 }
 
 absl::StatusOr<std::optional<Engine>> ReadEngine(LoadContext& context) {
-  Engine engine = {context.Attribute<int32_t>("engine_id")};
+  Engine engine = {context.Attribute<int32_t>("engine_id"), {}};
   const auto knobs = context.Attribute<Integers>("tuning_knob_ids");
   const auto values = context.Attribute<Integers>("tuning_knob_values");
   BEFRT_RETURN_IF_ERROR(context.status());

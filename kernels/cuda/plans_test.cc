@@ -257,7 +257,8 @@ TEST_F(PlanTest, GradientsAreAdjointToTheConvolution) {
         .mode = trial % 2 == 0 ? CUDNN_CONVOLUTION : CUDNN_CROSS_CORRELATION};
     const auto plan = [&](Convolution::Result result) {
       convolution.result = result;
-      return ConvolutionPlan::Create(library, convolution, Engine{0}).value();
+      return ConvolutionPlan::Create(library, convolution, Engine{0, {}})
+          .value();
     };
     const auto forward = plan(Convolution::Result::kOutput);
     const auto x = Random<double>(forward->bytes()[0]),
