@@ -80,6 +80,15 @@ def test_a_model_is_named_by_its_source_and_keeps_its_results(device, tmp_path):
         assert function["ts"] < span["ts"] < span["ts"] + span["dur"]
 
 
+def test_a_custom_call_is_named_by_its_target(tmp_path):
+    example = commands.SOURCE / "examples/c_plugin"
+    plugin = harness.build_plugin(example / "axpy.c", tmp_path)
+    program = commands.compile_text((example / "compiled_test.mlir").read_text(), tmp_path)
+    document, _ = trace(program, f"--shared_libs={plugin}")
+    names = {span["args"]["kernel"]: span["name"] for span in spans(document, "kernel")}
+    assert names["tfrt_cpu.custom_call"].startswith("demo.axpy program.mlir:")
+
+
 @harness.needs_fake_gpu
 def test_each_stream_has_a_track_whose_spans_follow_one_another(tmp_path):
     document, _ = trace(translate(TWO_STREAMS, tmp_path), fake_gpu=True)
