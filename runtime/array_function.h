@@ -52,10 +52,10 @@ class ArrayFunction {
   std::span<const Array> parameters() const { return parameters_; }
   std::span<const Array> results() const { return results_; }
 
-  // Lends a binding, whose `arguments` and `results` are for function(). The
-  // buffers have the signature's sizes, and outlive the call. A result overlaps
-  // no other buffer, except that one with an alias may be its parameter.
-  // `foreign_stream` is the caller's, or null.
+  // Lends a binding, whose `arguments` and `results` have function()'s types.
+  // The buffers have the signature's sizes, and outlive the call. A result
+  // overlaps no other buffer, except that one with an alias may be its
+  // parameter. `foreign_stream` is the caller's, or null.
   absl::StatusOr<std::unique_ptr<Binding>> Bind(Binding::Buffers parameters,
                                                 Binding::Buffers results,
                                                 void* foreign_stream) const;

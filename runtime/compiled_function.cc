@@ -1,9 +1,13 @@
 #include "runtime/compiled_function.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
+#include <vector>
 
 #include "absl/container/fixed_array.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "bef/status_macros.h"
 
 namespace befrt {
@@ -106,7 +110,27 @@ absl::StatusOr<std::unique_ptr<CompiledFunction>> CompiledFunction::Create(
     compiled->results_.push_back(
         {*bef::TypeOf(*array), bef::Text(array->name()), alias});
   }
+  BEFRT_RETURN_IF_ERROR(compiled->CheckFunctionType());
   return compiled;
+}
+
+absl::Status CompiledFunction::CheckFunctionType() const {
+  std::vector expected = {kTypeNameOf<Chain>};
+  if (!device_.stream_type().empty()) expected.push_back(device_.stream_type());
+  const size_t unaliased = std::ranges::count_if(
+      results_, [](const Array& result) { return !result.alias; });
+  expected.insert(expected.end(), parameters_.size() + unaliased + 1,
+                  device_.buffer_type());
+  if (std::ranges::equal(function_.argument_types(), expected) &&
+      std::ranges::equal(function_.result_types(),
+                         std::array{kTypeNameOf<Chain>})) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrFormat("@%s does not match its tfrt.signature: its type must be "
+                      "(%s) -> !tfrt.chain",
+                      function_.name(),
+                      absl::StrJoin(expected, ", ", absl::StreamFormatter())));
 }
 
 absl::StatusOr<std::unique_ptr<ArrayFunction::Binding>>
@@ -155,7 +179,7 @@ absl::Status CompiledFunction::Call(std::span<const Ref<Buffer>> parameters,
   Request request(
       {.on_failure = [&](const absl::Status& error) { status.Update(error); },
        .observer = observer});
-  status.Update(function_.Call(request, binding->arguments, binding->results));
+  function_.body().Call(request, binding->arguments, binding->results);
   status.Update(Finish(std::move(binding)));
   return status;
 }

@@ -34,6 +34,7 @@ class CompiledFunction final : public ArrayFunction {
   CompiledFunction(const Function& function, Device& device)
       : ArrayFunction(function), device_(device) {}
 
+  absl::Status CheckFunctionType() const;
   absl::StatusOr<std::unique_ptr<Binding>> CreateBinding() const override;
 
   Device& device_;

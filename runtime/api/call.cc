@@ -101,14 +101,16 @@ absl::Status Call::Bind() {
 
 absl::Status Call::Run() {
   BEFRT_RETURN_IF_ERROR(Bind());
-  return function_.arrays->function().Call(*request_, binding_->arguments,
+  function_.arrays->function().body().Call(*request_, binding_->arguments,
                                            binding_->results);
+  return absl::OkStatus();
 }
 
 absl::Status Call::Start(Task done) {
   BEFRT_RETURN_IF_ERROR(Bind());
-  return function_.arrays->function().Start(*request_, binding_->arguments,
+  function_.arrays->function().body().Start(*request_, binding_->arguments,
                                             binding_->results, std::move(done));
+  return absl::OkStatus();
 }
 
 absl::Status Call::Finish(absl::Status status) {

@@ -41,7 +41,8 @@ class Call {
 
   WorkQueue& work_queue() const;
 
-  // As Function::Call and Function::Start.
+  // As Body::Call and Body::Start. After an error nothing runs, `done`
+  // included.
   absl::Status Run();
   absl::Status Start(Task done);
   // `status` is what one of those gave. May block.

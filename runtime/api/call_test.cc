@@ -2,13 +2,11 @@
 
 #include <xmmintrin.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <fstream>
-#include <limits>
 #include <map>
-#include <numeric>
 #include <thread>
 
 #include "runtime/api/test_support.h"
@@ -366,6 +364,66 @@ TEST(FloatModeTest, TheCallersModeIsNeitherUsedNorChanged) {
     EXPECT_EQ(after, mode);
     ASSERT_THAT(here.Read<float>(), Each(subnormal));
     ASSERT_THAT(elsewhere.results.at(0).Read<float>(), Each(subnormal));
+  }
+}
+
+TEST_F(CallTest, AFunctionThatContradictsItsSignatureIsRefused) {
+  const std::string bef = Translate(R"(
+module attributes {tfrt.target = "cpu"} {
+  func.func @main(%ch: !tfrt.chain, %arena: i32) -> !tfrt.chain
+      attributes {tfrt.signature = {parameters = [], results = [], arena_bytes = 0}} {
+    tfrt.return %ch : !tfrt.chain
+  }
+})");
+  EXPECT_THAT([&] { LoadMain(runtime_, bef); },
+              Fails(BEFRT_INVALID_ARGUMENT,
+                    "must be (!tfrt.chain, !ht.host_buffer) -> !tfrt.chain"));
+}
+
+TEST(HandwrittenTest, ALoopThatNeverEndsIsStoppedAndOnceRunsOnce) {
+  const std::string bef = Translate(R"(
+func.func @step(%i: i32) -> (i32, i1) {
+  %true = tfrt.constant.i1 true
+  tfrt.return %i, %true : i32, i1
+}
+func.func @spin(%i: i32) -> i32 {
+  %true = tfrt.constant.i1 true
+  %last = tfrt.while %true @step(%i) parallel_iterations(1) : (i32) -> (i32)
+  tfrt.return %last : i32
+}
+func.func @same(%i: i32) -> i32 {
+  tfrt.return %i : i32
+}
+func.func @first(%i: i32) -> i32 {
+  %first = tfrt.once @same(%i) : (i32) -> (i32)
+  tfrt.return %first : i32
+})");
+  for (const int threads : {1, 2}) {
+    const Runtime runtime(threads);
+    const Program program = runtime.LoadFromMemory(bef.data(), bef.size());
+    const Function spin = program.Find("spin");
+    const std::vector<Array> one = {runtime.Scalar(1)};
+    EXPECT_THAT(
+        [&] { spin.Call(one, {.timeout = std::chrono::milliseconds(5)}); },
+        Fails(BEFRT_DEADLINE_EXCEEDED, "Deadline"));
+    const Cancellation cancellation;
+    const std::jthread canceller([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      cancellation.Cancel();
+    });
+    EXPECT_THAT(
+        CallLater(spin, one, {.cancellation = cancellation}).get().error,
+        testing::Optional(IsError(BEFRT_CANCELLED, "Cancelled")));
+
+    // A call that is stopped must not spoil what later calls share.
+    const Function first = program.Find("first");
+    EXPECT_THAT(
+        [&] {
+          first.Call({runtime.Scalar(7)}, {.cancellation = cancellation});
+        },
+        Fails(BEFRT_CANCELLED, ""));
+    EXPECT_EQ(*first.Call(one)[0].data<int32_t>(), 1);
+    EXPECT_EQ(*first.Call({runtime.Scalar(2)})[0].data<int32_t>(), 1);
   }
 }
 
