@@ -95,8 +95,8 @@ class NcclTest : public testing::Test {
 
 TEST_F(NcclTest, ReducesAsNcclDoes) {
   OnEachRank([](Rank& r) {
-    const auto reduce = [&]<typename T>(std::vector<T> first,
-                                        std::vector<T> second,
+    const auto reduce = [&]<typename T>(const std::vector<T>& first,
+                                        const std::vector<T>& second,
                                         ncclDataType_t type, ncclRedOp_t op) {
       T* data = r.Upload(r.index == 0 ? first : second);
       EXPECT_OK(ncclAllReduce(data, data, 2, type, op, r.comm, r.stream));
