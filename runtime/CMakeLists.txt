@@ -8,6 +8,7 @@ befrt_library(runtime
 add_subdirectory(api)
 add_subdirectory(plugins)
 
+add_library(allocation_counter OBJECT EXCLUDE_FROM_ALL allocation_counter.cc)
 befrt_test(runtime
   SOURCES allocator_test.cc execution_test.cc program_test.cc work_queue_test.cc
   DEPS befrt_runtime)

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <numeric>
 #include <string>
@@ -10,20 +9,10 @@
 
 #include "bef/status_macros.h"
 #include "bef/test_program.h"
+#include "runtime/allocation_counter.h"
 #include "runtime/compiled_function.h"
 #include "runtime/diagnostic.h"
 #include "runtime/host_buffer.h"
-
-namespace {
-thread_local int allocation_count = 0;
-}  // namespace
-
-void* operator new(size_t size) {
-  ++allocation_count;
-  return std::malloc(size);
-}
-void operator delete(void* pointer) noexcept { std::free(pointer); }
-void operator delete(void* pointer, size_t) noexcept { std::free(pointer); }
 
 namespace befrt {
 namespace {
@@ -140,10 +129,11 @@ TEST_F(CpuKernelsTest, WarmCallsOfSplitLaunchesAllocateNothing) {
   ASSERT_EQ(Load({.cost_ns = 1'000'000}), absl::OkStatus());
   ExpectRightResults();
   EXPECT_GT(ThreadCount(), 1);
-  ASSERT_GT(std::exchange(allocation_count, 0), 0);
+  const int warm = AllocationCount();
+  ASSERT_GT(warm, 0);
   bool ok = true;
   for (int i = 0; i < 100; ++i) ok &= Call().ok();
-  EXPECT_EQ(allocation_count, 0);
+  EXPECT_EQ(AllocationCount(), warm);
   EXPECT_TRUE(ok);
   ExpectRightResults();
 }

@@ -12,7 +12,18 @@ set_source_files_properties(xla_call.cc TARGET_DIRECTORY befrt_runtime PROPERTIE
   COMPILE_DEFINITIONS BEFRT_XLA_STATUS_LIBRARY="${xla_status}"
   OBJECT_DEPENDS ${xla_status})
 
-befrt_test(plugins SOURCES plugins_test.cc signature_test.cc DEPS befrt_runtime)
+befrt_test(plugins SOURCES plugins_test.cc signature_test.cc DEPS befrt_runtime allocation_counter)
 
 add_executable(plugin_benchmark EXCLUDE_FROM_ALL plugin_benchmark.cc)
 target_link_libraries(plugin_benchmark PRIVATE befrt_runtime)
+
+# Tests build these plugins with the plain compiler. This target only shows them to clang-tidy.
+set(examples ${PROJECT_SOURCE_DIR}/examples)
+add_library(plugins_to_lint OBJECT EXCLUDE_FROM_ALL
+  Inputs/kernels.cc Inputs/xla.c ${examples}/async_plugin/count_byte.cc ${examples}/c_plugin/axpy.c)
+target_include_directories(plugins_to_lint PRIVATE ${PROJECT_SOURCE_DIR}/include)
+if(BEFRT_HAS_CUDA)
+  target_sources(plugins_to_lint PRIVATE
+    ${examples}/cuda_plugin/scale.cc ${PROJECT_SOURCE_DIR}/kernels/cuda/Inputs/plugin.cc)
+  target_link_libraries(plugins_to_lint PRIVATE befrt_cuda_headers)
+endif()

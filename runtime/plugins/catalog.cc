@@ -61,9 +61,11 @@ std::string Catalog::ExplainMissing(std::string_view name) const {
   }
   std::string hints;
   for (const XlaLibrary& library : xla_libraries) {
-    absl::StrAppendFormat(&hints,
-                          "; %s registered none, as it has no BefrtGetPlugin",
-                          library.path);
+    absl::StrAppendFormat(
+        &hints, "; %s has %s", library.path,
+        OwnFunction(library.handle, std::string(name))
+            ? "it only for custom calls"
+            : "neither BefrtGetPlugin nor a C function of that name");
   }
   return hints;
 }

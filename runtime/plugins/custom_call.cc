@@ -91,11 +91,12 @@ absl::StatusOr<Kernel::State> LoadTarget(LoadContext& context,
   const auto& kind = *static_cast<const TargetKind*>(context.kernel().data);
   BEFRT_ASSIGN_OR_RETURN(CallLayout layout, CallLayout::Read(context, kind));
   const Catalog& catalog = context.registry().plugins();
-  BEFRT_ASSIGN_OR_RETURN(XlaFunction function, catalog.FindXlaSymbol(name));
-  if (const Implementation* found = catalog.Find(name, kind.id)) {
-    if (!found->xla_function) return LoadKernel(context, *found, kind, layout);
-    function = found->xla_function;
-  }
+  const Implementation* found = catalog.Find(name, kind.id);
+  if (found && !found->xla_function)
+    return LoadKernel(context, *found, kind, layout);
+  BEFRT_ASSIGN_OR_RETURN(
+      const XlaFunction function,
+      found ? found->xla_function : catalog.FindXlaSymbol(name));
   if (!function) {
     return absl::NotFoundError(
         absl::StrFormat("no plugin that is loaded has it for %s%s",

@@ -17,7 +17,7 @@
 // TEXT: couldn't load library half.c: {{.*}}ELF
 
 // RUN: %{fails}=libempty.so | FileCheck %s --check-prefix=EMPTY
-// EMPTY: unknown kernel name 'test.half'; libempty.so registered none, as it has no BefrtGetPlugin
+// EMPTY: unknown kernel name 'test.half'; libempty.so has neither BefrtGetPlugin nor
 
 // RUN: cp libhalf.so libcopy.so
 // RUN: %{fails}=libhalf.so,libcopy.so | FileCheck %s --check-prefix=TWICE

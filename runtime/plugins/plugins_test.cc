@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <cstddef>
 #include <cstdlib>
 #include <memory>
 #include <stdexcept>
@@ -13,6 +14,7 @@
 #include "bef/status_macros.h"
 #include "bef/test_program.h"
 #include "include/befrt/plugin.hpp"
+#include "runtime/allocation_counter.h"
 #include "runtime/plugins/loader.h"
 #include "runtime/program.h"
 #include "runtime/typed_kernel.h"
@@ -22,7 +24,19 @@ namespace {
 
 using testing::HasSubstr;
 
+// Where the structs of ABI 1 end. Later members come after these.
+static_assert(offsetof(BefrtBuffer, count) == 32);
+static_assert(sizeof(BefrtValue) == 8);
+static_assert(offsetof(BefrtHost, release) == 72);
+static_assert(offsetof(BefrtCall, stream) == 48);
+static_assert(offsetof(BefrtAttribute, value) == 32);
+static_assert(offsetof(BefrtSetup, require) == 40);
+static_assert(offsetof(BefrtKernel, cost_ns) == 64);
+static_assert(offsetof(BefrtRegistry, add_xla_function) == 24);
+static_assert(offsetof(BefrtPlugin, register_kernels) == 16);
+
 int32_t Twice(int32_t x) { return 2 * x; }
+Chain NewChain() { return {}; }
 
 class PluginsTest : public testing::Test {
  protected:
@@ -88,6 +102,24 @@ TEST_F(PluginsTest, AFailedLoadRegistersNothing) {
   EXPECT_TRUE(Register<[](plugin::Registry r) { r.Add<Twice>("k"); }>().ok());
   Load();
   EXPECT_EQ(Call(21).value_or(0), 42);
+}
+
+TEST_F(PluginsTest, ASynchronousCallAllocatesNothing) {
+  ASSERT_TRUE(
+      Register<[](plugin::Registry r) { r.Add<Twice>("k", /*cost_ns=*/1); }>()
+          .ok());
+  // A leading chain keeps the second op off the path for plain scalars.
+  bef::TestProgram source({"i32"});
+  ASSERT_TRUE(registry_.Add({{"chain", kKernel<NewChain>}}).ok());
+  const uint32_t chain = source.Call("chain", {}, {"!tfrt.chain"});
+  source.Return(
+      {source.Call("k", {chain, source.Call("k", {0}, {"i32"})}, {"i32"})});
+  program_ = Program::Load(*source.Open(), registry_, runtime_).value();
+  EXPECT_EQ(Call(1).value_or(0), 4);
+  const int before = AllocationCount();
+  const int32_t result = Call(2).value_or(0);
+  EXPECT_EQ(AllocationCount(), before);
+  EXPECT_EQ(result, 8);
 }
 
 TEST_F(PluginsTest, RefusesMistakesInRegistration) {

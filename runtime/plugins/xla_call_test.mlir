@@ -10,8 +10,13 @@
 
 // REDEFINE: %{call} = @with_status(%%x) {api_version = 2 : i32}
 // RUN: %{fails} STATUS
+// A library may have XLA's definition of the status linked in.
+// RUN: g++ -shared -fPIC -Wl,-Bsymbolic -x c %S/Inputs/xla.c -x c++ %t/status.cc -o %t/liblinked.so
+// REDEFINE: %{libraries} = %t/liblinked.so
+// RUN: %{fails} STATUS
 // STATUS: with_status: is negative{{$}}
 
+// REDEFINE: %{libraries} = %t/libxla.so
 // REDEFINE: %{call} = @plain(%%x) {api_version = 4 : i32}
 // RUN: %{fails} TYPED
 // TYPED: plain: the call has api_version 4, but a plain function can serve only 1 to 3
@@ -28,6 +33,16 @@
 // REDEFINE: %{libraries} = %t/libxla.so,%t/libcopy.so
 // RUN: %{fails} TWICE
 // TWICE: both {{.*}}libxla.so and {{.*}}libcopy.so define 'plain'
+
+//--- status.cc
+#include <optional>
+#include <string>
+
+using Status = std::optional<std::string>;
+extern "C" void XlaCustomCallStatusSetSuccess(Status* status) { status->reset(); }
+extern "C" void XlaCustomCallStatusSetFailure(Status* status, const char* text, size_t size) {
+  status->emplace(text, size);
+}
 
 //--- template.mlir
 func.func @main() -> tensor<f32> {
