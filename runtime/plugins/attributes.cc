@@ -93,6 +93,7 @@ bool AppendAs(BefrtElementType element, const BefrtBuffer& numbers,
       for (From value :
            std::span(static_cast<From*>(numbers.data), numbers.count)) {
         if (!Fits<To>(value)) return false;
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number.
         const auto converted = static_cast<To>(value);
         append(&converted, sizeof converted);
       }

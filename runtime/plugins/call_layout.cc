@@ -31,7 +31,7 @@ absl::StatusOr<std::vector<CallValue>> ReadValues(
   }
   std::vector<CallValue> values;
   for (const AttributeView& description : list->elements()) {
-    CallValue& value = values.emplace_back(CallValue::Kind::kToken);
+    CallValue& value = values.emplace_back();
     if (description.kind() == kArray) {
       value.kind = CallValue::Kind::kTuple;
       BEFRT_ASSIGN_OR_RETURN(value.members, ReadValues(description, slices));

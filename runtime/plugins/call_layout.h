@@ -13,9 +13,9 @@ namespace befrt::plugins {
 struct CallValue {
   enum class Kind { kArray, kToken, kTuple };
 
-  Kind kind;
-  uint32_t slice = 0;                   // Of an array.
-  std::vector<CallValue> members = {};  // Of a tuple.
+  Kind kind = Kind::kToken;
+  uint32_t slice = 0;              // Of an array.
+  std::vector<CallValue> members;  // Of a tuple.
 };
 
 struct CallLayout {

@@ -22,7 +22,7 @@ using XlaFunction = void (*)();
 struct Implementation {
   std::string name;
   // The plugin, as its user named it.
-  std::string origin = {};
+  std::string origin;
   // Its strings are not kept.
   BefrtKernel kernel = {};
   Signature signature = {};

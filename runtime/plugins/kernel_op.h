@@ -30,7 +30,7 @@ struct Binding {
   const TypePattern* pattern;
   Place place;
   uint32_t index = 0;
-  std::optional<Slice> slice = {};
+  std::optional<Slice> slice = std::nullopt;
 };
 
 struct Bindings {

@@ -76,8 +76,9 @@ class Registration : public BefrtRegistry {
       return Fail(self, BEFRT_INVALID_ARGUMENT,
                   "an XLA function needs a name and an address");
     }
-    return Of(self).Note(
-        Of(self).Add(target, {.name = name, .xla_function = function}));
+    return Of(self).Note(Of(self).Add(
+        target,
+        {.name = name, .origin = Of(self).origin_, .xla_function = function}));
   }
 
   BefrtCode Note(const absl::Status& status) {
@@ -106,6 +107,7 @@ class Registration : public BefrtRegistry {
     absl::StatusOr<Signature> signature = Signature::Parse(kernel.signature);
     if (!signature.ok()) return invalid(signature.status().message());
     return Add(kernel.target, {.name = kernel.name,
+                               .origin = origin_,
                                .kernel = kernel,
                                .signature = *std::move(signature)});
   }
@@ -128,7 +130,6 @@ class Registration : public BefrtRegistry {
     if (const Implementation* taken = registry_.plugins().Find(name, target)) {
       return duplicate(taken->origin);
     }
-    implementation.origin = origin_;
     if (!added_.try_emplace({name, target}, std::move(implementation)).second) {
       return duplicate("this plugin");
     }

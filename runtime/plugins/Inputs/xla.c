@@ -18,9 +18,9 @@ void plain(void* out, const void** in) {
 
 // (tuple(a, tuple(b, c)), token, d) -> (a + d, tuple(b * c), token)
 void nested(void* out, const void** in) {
-  const void* const* outer = in[0];
-  const void* const* inner = outer[1];
-  void** results = out;
+  const void* const* outer = (const void* const*)in[0];
+  const void* const* inner = (const void* const*)outer[1];
+  void** results = (void**)out;
   *(float*)results[0] = First(outer[0]) + First(in[2]);
   *(float*)((void**)results[1])[0] = First(inner[0]) * First(inner[1]);
 }
