@@ -112,7 +112,7 @@ class Registration : public BefrtRegistry {
                                .signature = *std::move(signature)});
   }
 
-  absl::Status Add(BefrtTarget target, Implementation implementation) {
+  absl::Status Add(BefrtTarget target, Implementation&& implementation) {
     const std::string name = implementation.name;
     if (target != BEFRT_CPU && target != BEFRT_CUDA) {
       return absl::InvalidArgumentError(
