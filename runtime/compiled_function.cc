@@ -26,6 +26,11 @@ class CompiledBinding final : public ArrayFunction::Binding {
         device_(function.device()),
         stream_(std::move(stream)),
         arena_(std::move(arena)) {
+    // Bind fills in the buffers between the stream and the arena.
+    arguments.resize(function.function().argument_types().size());
+    arguments.front() = Value(Chain());
+    if (stream_) arguments[1] = Value(device_.stream_type(), *stream_);
+    arguments.back() = Value(device_.buffer_type(), *arena_);
     results.resize(1);
   }
 
@@ -35,8 +40,7 @@ class CompiledBinding final : public ArrayFunction::Binding {
     if (foreign_stream)
       BEFRT_RETURN_IF_ERROR(device_.Fork(foreign_stream, *stream_));
     const std::string_view type = device_.buffer_type();
-    arguments.assign(1, Value(Chain()));
-    if (stream_) arguments.emplace_back(device_.stream_type(), *stream_);
+    auto next = arguments.begin() + (stream_ ? 2 : 1);
     for (size_t i = 0; i < parameters.size(); ++i) {
       // The function overwrites a donated parameter, so it is given the result.
       const std::optional<size_t> alias = function_.parameters()[i].alias;
@@ -45,13 +49,11 @@ class CompiledBinding final : public ArrayFunction::Binding {
         BEFRT_RETURN_IF_ERROR(
             device_.Copy(*parameters[i], buffer, stream_.get()));
       }
-      arguments.emplace_back(type, buffer);
+      *next++ = Value(type, buffer);
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
-      if (!function_.results()[i].alias)
-        arguments.emplace_back(type, *outputs[i]);
+      if (!function_.results()[i].alias) *next++ = Value(type, *outputs[i]);
     }
-    arguments.emplace_back(type, *arena_);
     return absl::OkStatus();
   }
 

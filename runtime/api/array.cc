@@ -1,5 +1,6 @@
 #include "runtime/api/array.h"
 
+#include <atomic>
 #include <cstdint>
 #include <utility>
 
@@ -10,6 +11,8 @@
 
 namespace befrt::api {
 namespace {
+
+std::atomic<uint64_t> last_array_id = 0;
 
 // Tells the caller when its memory is no longer used.
 struct CallersMemory final : Object {
@@ -87,7 +90,8 @@ absl::StatusOr<Ref<BefrtArray>> BefrtArray::Allocate(BefrtRuntime& runtime,
 
 BefrtArray::BefrtArray(BefrtRuntime& runtime, BefrtDevice place, Device& device,
                        ArrayType type, Ref<Buffer> buffer)
-    : runtime(runtime),
+    : id(++api::last_array_id),
+      runtime(runtime),
       device(device),
       type(std::move(type)),
       buffer(std::move(buffer)),

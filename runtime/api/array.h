@@ -2,6 +2,8 @@
 // ever change.
 #pragma once
 
+#include <cstdint>
+
 #include "absl/status/statusor.h"
 #include "bef/array_type.h"
 #include "include/befrt/befrt.h"
@@ -31,6 +33,8 @@ struct BefrtArray final : befrt::Object {
     return {static_cast<std::byte*>(info.data), info.byte_size};
   }
 
+  // Above zero, and unlike an address never used again.
+  const uint64_t id;
   const befrt::Ref<BefrtRuntime> runtime;  // Owns the device.
   befrt::Device& device;
   const befrt::ArrayType type;

@@ -17,6 +17,7 @@ CallArrays::CallArrays(const ArrayFunction& function, BefrtRuntime& runtime,
       arrays_(first_result_ + function.results().size()),
       buffers_(arrays_.size()),
       copies_(arrays_.size()),
+      checked_ids_(arrays_.size()),
       ranges_(arrays_.size()) {}
 
 absl::Status CallArrays::Take(std::span<BefrtArray* const> arguments,
@@ -26,19 +27,22 @@ absl::Status CallArrays::Take(std::span<BefrtArray* const> arguments,
     BefrtArray* given =
         i < first_result_ ? arguments[i] : results[i - first_result_];
     if (given) {
-      BEFRT_RETURN_IF_ERROR(Accept(i, *given, has_stream));
-    } else if (i >= first_result_) {
-      BEFRT_RETURN_IF_ERROR(SupplyResult(i));
+      arrays_[i] = Ref<BefrtArray>(*given);
     } else {
-      return absl::InvalidArgumentError(Label(i) + " is null");
+      BEFRT_RETURN_IF_ERROR(Supply(i));
     }
+    if (arrays_[i]->id == checked_ids_[i]) continue;
+    BEFRT_RETURN_IF_ERROR(CheckType(i));
+    checked_ids_[i] = arrays_[i]->id;
+    overlap_checked_ = false;
   }
-  BEFRT_RETURN_IF_ERROR(CheckOverlap());
+  if (!overlap_checked_) BEFRT_RETURN_IF_ERROR(CheckOverlap());
+  overlap_checked_ = true;
   for (size_t i = 0; i < arrays_.size(); ++i) {
     if (arrays_[i]->info.device.target == place_.target) {
       buffers_[i] = arrays_[i]->buffer.get();
     } else {
-      BEFRT_RETURN_IF_ERROR(Stage(i));
+      BEFRT_RETURN_IF_ERROR(Stage(i, has_stream));
     }
   }
   return absl::OkStatus();
@@ -69,31 +73,17 @@ std::string CallArrays::Label(size_t index) const {
              : port(index).Label("result", index - first_result_);
 }
 
-absl::Status CallArrays::Accept(size_t index, BefrtArray& array,
-                                bool has_stream) {
-  if (array.type != port(index).type) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%s: expected %s, given %s", Label(index),
-                        port(index).type.ToString(), array.type.ToString()));
-  }
-  const BefrtTarget target = array.info.device.target;
-  if (target != place_.target && target != BEFRT_CPU) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%s is on the GPU, but the function runs on the host; "
-                        "read it into a host array",
-                        Label(index)));
-  }
-  if (target != place_.target && has_stream) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%s is on the host, but a call on the caller's stream "
-                        "takes only GPU arrays",
-                        Label(index)));
-  }
-  arrays_[index] = Ref<BefrtArray>(array);
-  return absl::OkStatus();
+absl::Status CallArrays::CheckType(size_t index) const {
+  const ArrayType& given = arrays_[index]->type;
+  if (given == port(index).type) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrFormat("%s: expected %s, given %s", Label(index),
+                      port(index).type.ToString(), given.ToString()));
 }
 
-absl::Status CallArrays::SupplyResult(size_t index) {
+absl::Status CallArrays::Supply(size_t index) {
+  if (index < first_result_)
+    return absl::InvalidArgumentError(Label(index) + " is null");
   const ArrayFunction::Array& result = port(index);
   if (result.alias) {
     arrays_[index] = arrays_[*result.alias]->As(result.type);
@@ -126,7 +116,19 @@ absl::Status CallArrays::CheckOverlap() {
       Label(overlap->other)));
 }
 
-absl::Status CallArrays::Stage(size_t index) {
+absl::Status CallArrays::Stage(size_t index, bool has_stream) {
+  if (place_.target == BEFRT_CPU) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s is on the GPU, but the function runs on the host; "
+                        "read it into a host array",
+                        Label(index)));
+  }
+  if (has_stream) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s is on the host, but a call on the caller's stream "
+                        "takes only GPU arrays",
+                        Label(index)));
+  }
   // The copy of a donated argument is ours to overwrite.
   if (const auto donor = port(index).alias;
       index >= first_result_ && donor &&

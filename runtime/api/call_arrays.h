@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
@@ -42,10 +43,10 @@ class CallArrays {
   const ArrayFunction::Array& port(size_t index) const;
   std::string Label(size_t index) const;
 
-  absl::Status Accept(size_t index, BefrtArray& array, bool has_stream);
-  absl::Status SupplyResult(size_t index);
+  absl::Status Supply(size_t index);
+  absl::Status CheckType(size_t index) const;
   absl::Status CheckOverlap();
-  absl::Status Stage(size_t index);
+  absl::Status Stage(size_t index, bool has_stream);
 
   const ArrayFunction& function_;
   BefrtRuntime& runtime_;
@@ -57,6 +58,10 @@ class CallArrays {
   // The device's copies of host arrays, kept from call to call.
   std::vector<Ref<Buffer>> copies_;
   Device* copy_device_ = nullptr;
+
+  // Calls often repeat their arrays, whose checks then still hold.
+  std::vector<uint64_t> checked_ids_;
+  bool overlap_checked_ = false;
   std::vector<OverlapFinder::Range> ranges_;
   OverlapFinder overlaps_;
 };

@@ -126,9 +126,14 @@ TEST_F(CallTest, WhatIsWrittenMayOverlapNothing) {
   const auto refused = [](const char* text) {
     return Fails(BEFRT_INVALID_ARGUMENT, text);
   };
-  EXPECT_THAT(
-      call({x_, x_}, {{}, {}}),
-      refused("argument 1 (state) is donated, but overlaps argument 0 (x)"));
+  // Neither a call that passed nor one that failed excuses the next.
+  const Array product = runtime_.Allocate<float>({4});
+  call({x_, state_}, {product, {}})();
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_THAT(
+        call({x_, x_}, {product, {}}),
+        refused("argument 1 (state) is donated, but overlaps argument 0 (x)"));
+  }
   EXPECT_THAT(call({at(3), at(0)}, {{}, {}}),
               refused("is donated, but overlaps argument 0"));
   EXPECT_THAT(
