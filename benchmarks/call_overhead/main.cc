@@ -29,7 +29,7 @@ constexpr std::chrono::microseconds kRound(1000);
 struct Way {
   const char* name;
   std::function<void()> call;
-  std::vector<double> ns = {};
+  std::vector<double> ns = std::vector<double>(kRounds);
 };
 
 double TimeCalls(const Way& way, int64_t calls) {
@@ -45,7 +45,7 @@ void Race(std::span<Way> ways) {
   const int64_t calls =
       1 + std::chrono::nanoseconds(kRound).count() / TimeCalls(ways[0], 10);
   for (int round = 0; round < kRounds; ++round) {
-    for (Way& way : ways) way.ns.push_back(TimeCalls(way, calls));
+    for (Way& way : ways) way.ns[round] = TimeCalls(way, calls);
   }
   for (Way& way : ways) {
     std::ranges::sort(way.ns);

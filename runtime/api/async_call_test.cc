@@ -69,8 +69,9 @@ TEST_P(AnyThreadsTest, ManyCallsAreInFlightAtOnce) {
     EXPECT_THAT(outcomes[i].get().results.at(0).Read<float>(),
                 ElementsAre(i, 2 * i, 3 * i, 4 * i));
   }
-  EXPECT_THAT([&] { step.CallAsync({x}, [](auto, auto) { FAIL(); }); },
-              Fails(BEFRT_INVALID_ARGUMENT, "has 2 parameters"));
+  EXPECT_THAT(
+      [&] { step.CallAsync({x}, [](const auto&, const auto&) { FAIL(); }); },
+      Fails(BEFRT_INVALID_ARGUMENT, "has 2 parameters"));
 }
 
 TEST_P(AnyThreadsTest, ACallbackMayMakeTheNextCall) {

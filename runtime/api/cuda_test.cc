@@ -148,9 +148,9 @@ TEST_F(CudaTest, ReleasingWaitsForWorkThatIsStillOnAStream) {
 }
 
 TEST_F(CudaTest, ManyThreadsCallOneProgram) {
-  std::vector<std::jthread> threads;
+  std::jthread threads[4];
   for (int id = 0; id < 4; ++id) {
-    threads.emplace_back([&, id] {
+    threads[id] = std::jthread([&, id] {
       const Array state = MakeArray(runtime_, Floats(4, id), kCuda);
       for (int i = 0; i < 10; ++i) step_.Call({x_, state});
       EXPECT_THAT(state.Read<float>(),
