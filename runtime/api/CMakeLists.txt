@@ -1,7 +1,7 @@
 # Objects, as nothing in the library refers to the functions that it exports.
 add_library(befrt_api OBJECT
-  array.cc async_call.cc boundary.cc call.cc call_arrays.cc overlap.cc program.cc runtime.cc
-  scalar_function.cc)
+  array.cc async_call.cc boundary.cc call.cc call_arrays.cc late_ending.cc overlap.cc program.cc
+  runtime.cc scalar_function.cc)
 target_link_libraries(befrt_api PUBLIC befrt_runtime)
 set_source_files_properties(boundary.cc PROPERTIES
                             COMPILE_DEFINITIONS BEFRT_VERSION="${PROJECT_VERSION}")

@@ -8,7 +8,7 @@
 #include "include/befrt/befrt.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/call.h"
-#include "runtime/api/runtime.h"
+#include "runtime/api/late_ending.h"
 
 namespace befrt::api {
 namespace {

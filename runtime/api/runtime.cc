@@ -1,18 +1,15 @@
 #include "runtime/api/runtime.h"
 
 #include <cstddef>
-#include <exception>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "runtime/api/boundary.h"
+#include "runtime/api/late_ending.h"
 #include "runtime/plugins/loader.h"
 
 namespace befrt::api {
 namespace {
-
-thread_local bool is_runtime_thread = false;
 
 class CallersAllocator final : public Allocator {
  public:
@@ -64,22 +61,13 @@ BefrtError* CreateRuntime(const BefrtRuntimeOptions* options,
   });
 }
 
-void MarkRuntimeThread() { is_runtime_thread = true; }
-
 }  // namespace befrt::api
 
 namespace api = befrt::api;
 
 BefrtRuntime::~BefrtRuntime() {
   devices_ = {};
-  if (!api::is_runtime_thread || work_queue().threads() == 1) return;
-  // A queue waits for its tasks and threads, which may include this one.
-  befrt::Runtime* runtime = runtime_.release();
-  try {
-    std::thread([runtime] { delete runtime; }).detach();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // With no thread to end them, the idle ones are left.
-  }
+  api::EndRuntime(std::move(runtime_));
 }
 
 absl::Status BefrtRuntime::AddKernels(api::RegisterKernels register_kernels) {

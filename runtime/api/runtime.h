@@ -29,10 +29,6 @@ BefrtError* CreateRuntime(const BefrtRuntimeOptions* options,
 // By BefrtTarget: the value of `tfrt.target`.
 inline constexpr std::array<std::string_view, 2> kTargetNames = {"cpu", "cuda"};
 
-// Says that this thread belongs to a runtime, and so cannot wait for one to
-// end.
-void MarkRuntimeThread();
-
 }  // namespace befrt::api
 
 struct BefrtRuntime final : befrt::Object {

@@ -18,8 +18,10 @@
 // RUN: ./main | FileCheck %s --check-prefix=C
 // C: -1 -2
 
-// So do the C++ headers.
-// RUN: g++ -std=c++20 -fsyntax-only -I%befrt_include both.cc
+// So do the C++ headers. A process may exit while a callback is ending its runtime.
+// RUN: g++ -std=c++20 -I%befrt_include exit.cc \
+// RUN:   -L%befrt_build/lib -Wl,-rpath,%befrt_build/lib -lbefrt -o exit
+// RUN: for delay in $(seq 0 200); do ./exit $delay || exit 1; done
 
 //--- negate.mlir
 func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
@@ -27,11 +29,31 @@ func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
   return %y : tensor<2xf32>
 }
 
-//--- both.cc
+//--- exit.cc
+#include <atomic>
 #include <befrt/befrt.hpp>
 #include <befrt/plugin.hpp>
+#include <thread>
 
-befrt::Array Scalar(const befrt::Runtime& runtime) { return runtime.Scalar(1); }
+std::atomic<bool> dropped, called_back;
+
+int main(int, char** argv) {
+  {
+    befrt::Runtime runtime(std::thread::hardware_concurrency() + 1);
+    runtime.Load("negate.bef").Find("main").CallAsync(
+        {runtime.Allocate<float>({2})}, [](auto results, auto) {
+          dropped.wait(false);
+          called_back = true;
+          called_back.notify_one();
+        });
+  }
+  dropped = true;
+  dropped.notify_one();
+  called_back.wait(false);
+  // Moves the exit across the runtime's end.
+  const auto exit_time = std::chrono::steady_clock::now() + std::chrono::microseconds(atoi(argv[1]));
+  while (std::chrono::steady_clock::now() < exit_time) std::this_thread::yield();
+}
 
 //--- main.c
 #include <befrt/befrt.h>
