@@ -5,6 +5,7 @@ project(befrt VERSION 0.1.0 LANGUAGES C CXX)
 option(BEFRT_BUILD_COMPILER "Build the compiler, which needs LLVM and MLIR" ON)
 option(BEFRT_BUILD_TESTS "Build the tests" ON)
 option(BEFRT_USE_CUDA "Build the CUDA kernels if the toolkit is present" ON)
+set(BEFRT_SANITIZE "" CACHE STRING "The value of -fsanitize, if any")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Toolchain)

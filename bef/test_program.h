@@ -14,7 +14,8 @@
 
 namespace befrt::bef {
 
-// A program of one function, @main. Op i is on line i + 1 of "test.mlir".
+// A program whose first function is @main. Op i is on line i + 1 of
+// "test.mlir".
 class TestProgram {
  public:
   using Values = std::vector<uint32_t>;
@@ -30,17 +31,47 @@ class TestProgram {
   }
 
   FunctionT& function() { return *table.functions[0]; }
-  BodyT& body() { return *table.bodies[function().body]; }
+  // The one that Call adds to.
+  BodyT& body() {
+    return open_.empty() ? *table.bodies[function().body] : *open_.back().body;
+  }
+  int op_count() const { return op_count_; }
+
+  // Starts another body, for a function or for a region of an op outside @main.
+  void Begin(const Types& arguments) {
+    open_.push_back({std::make_unique<BodyT>(), std::exchange(types_, {})});
+    Define(arguments, body().argument_types);
+  }
+  // Returns the body's number.
+  uint32_t EndRegion(const Values& results) {
+    body().results = results;
+    table.bodies.push_back(std::move(open_.back().body));
+    types_ = std::move(open_.back().outer_types);
+    open_.pop_back();
+    return table.bodies.size() - 1;
+  }
+  FunctionAttributeT EndFunction(const Values& results) {
+    const uint32_t number = table.functions.size();
+    FunctionT& added =
+        *table.functions.emplace_back(std::make_unique<FunctionT>());
+    added.name = String("f" + std::to_string(number));
+    added.argument_types = body().argument_types;
+    for (uint32_t value : results) added.result_types.push_back(types_[value]);
+    added.body = EndRegion(results);
+    return {.function = number};
+  }
 
   // Returns the op's first result.
   uint32_t Call(std::string_view kernel, Values operands, const Types& results,
-                std::vector<NamedAttribute> attributes = {}) {
+                std::vector<NamedAttribute> attributes = {},
+                Values regions = {}) {
     OpT& op = *body().ops.emplace_back(std::make_unique<OpT>());
     op.kernel = String(kernel);
     op.operands = std::move(operands);
     op.attributes = std::move(attributes);
+    op.regions = std::move(regions);
     op.location =
-        std::make_unique<Location>(String("test.mlir"), body().ops.size(), 1);
+        std::make_unique<Location>(String("test.mlir"), ++op_count_, 1);
     return Define(results, op.result_types);
   }
 
@@ -92,6 +123,11 @@ class TestProgram {
   ProgramT table;
 
  private:
+  struct OpenBody {
+    std::unique_ptr<BodyT> body;
+    std::vector<uint32_t> outer_types;
+  };
+
   uint32_t Define(const Types& types, std::vector<uint32_t>& list) {
     for (std::string_view type : types) {
       list.push_back(String(type));
@@ -101,6 +137,8 @@ class TestProgram {
   }
 
   std::vector<uint32_t> types_;
+  std::vector<OpenBody> open_;
+  int op_count_ = 0;
   std::vector<SegmentData> segments_;
 };
 

@@ -13,6 +13,11 @@ add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR})  # generated code
 
+if(BEFRT_SANITIZE)
+  add_compile_options(-fsanitize=${BEFRT_SANITIZE} -fno-sanitize-recover=all -gline-tables-only)
+  add_link_options(-fsanitize=${BEFRT_SANITIZE})
+endif()
+
 find_program(BEFRT_CCACHE ccache)
 if(BEFRT_CCACHE)
   # Without these allowances ccache skips every file that uses a precompiled header.

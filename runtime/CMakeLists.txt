@@ -7,6 +7,10 @@ befrt_library(runtime
   DEPS befrt_bef absl::any_invocable absl::cord TBB::tbb Threads::Threads)
 add_subdirectory(api)
 add_subdirectory(plugins)
+if(BEFRT_SANITIZE STREQUAL thread)
+  set_source_files_properties(task_arena.cc PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS BEFRT_THREAD_SANITIZER)
+endif()
 
 add_library(allocation_counter OBJECT EXCLUDE_FROM_ALL allocation_counter.cc)
 befrt_test(runtime

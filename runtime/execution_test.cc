@@ -4,8 +4,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <optional>
-#include <random>
 #include <thread>
 #include <vector>
 
@@ -23,55 +21,13 @@ std::atomic<int> live_boxes = 0;
 
 struct Box final : Object {
   static constexpr std::string_view kTypeName = "!test.box";
-  explicit Box(int64_t value) : value(value) { ++live_boxes; }
-  ~Box() override {
-    value = -1;
-    --live_boxes;
-  }
-  int64_t value;
+  Box() { ++live_boxes; }
+  ~Box() override { --live_boxes; }
 };
 
 constexpr std::string_view kBox = Box::kTypeName;
 
-// Depends on the order of its operands, and sometimes fails.
-std::optional<int64_t> Mix(int64_t salt, const std::vector<int64_t>& values) {
-  int64_t hash = salt;
-  for (int64_t value : values) hash = (hash * 31 + value) % 1'000'003;
-  return hash % 41 == 0 ? std::nullopt : std::optional(hash);
-}
-
-struct SyncMix {
-  explicit SyncMix(LoadContext& context)
-      : salt(context.Attribute<int64_t>("salt")) {
-    if (context.HasAttribute("slow")) context.set_serial_cost_ns(1'000'000);
-  }
-  absl::StatusOr<Ref<Box>> operator()(Variadic<Box&> boxes) const {
-    std::vector<int64_t> values(boxes.size());
-    for (size_t i = 0; i < boxes.size(); ++i) values[i] = boxes[i].value;
-    if (auto mixed = Mix(salt, values)) return MakeRef<Box>(*mixed);
-    return absl::InternalError("unlucky");
-  }
-  int64_t salt;
-};
-
-// Sets its two results at once, from a task or from a blocking task.
-struct AsyncMix {
-  explicit AsyncMix(LoadContext& context) : mix(context) {}
-  void operator()(Runtime& runtime, Variadic<Box&> boxes, Promise<Box> mixed,
-                  Promise<Box> salt) const {
-    Task task = [this, result = mix(boxes), mixed = std::move(mixed),
-                 salt = std::move(salt)]() mutable {
-      salt.Set(MakeRef<Box>(mix.salt));
-      mixed.Set(std::move(result));
-    };
-    if (mix.salt % 3 == 0) return task();
-    if (mix.salt % 3 == 1) return runtime.work_queue().Enqueue(std::move(task));
-    runtime.work_queue().EnqueueBlocking(std::move(task));
-  }
-  SyncMix mix;
-};
-
-Ref<Box> MakeBox() { return MakeRef<Box>(5); }
+Ref<Box> MakeBox() { return MakeRef<Box>(); }
 int32_t CountBoxes() { return live_boxes; }
 Chain UseBox(Box&) { return {}; }
 void Forget(Promise<int32_t>) {}
@@ -84,7 +40,7 @@ void Later(Runtime& runtime, Promise<Chain> done) {
 struct Meet {
   explicit Meet(LoadContext& context)
       : arrived(context.Shared<std::atomic<int>>("arrived")) {
-    context.set_serial_cost_ns(1'000'000);
+    context.set_serial_cost_ns(context.Attribute<int64_t>("cost"));
   }
   bool operator()() const {
     ++arrived;
@@ -96,20 +52,23 @@ struct Meet {
   std::atomic<int>& arrived;
 };
 
+struct MeetLater {
+  explicit MeetLater(LoadContext& context) : meet(context) {}
+  void operator()(Runtime& runtime, Promise<bool> met) const {
+    runtime.work_queue().Enqueue(
+        [this, met = std::move(met)]() mutable { met.Set(meet()); });
+  }
+  Meet meet;
+};
+
 // The parameter is the number of threads.
 class ExecutionTest : public testing::TestWithParam<int> {
  protected:
-  struct Outcome {
-    std::vector<Result> results;
-    std::vector<std::string> failures;  // Their locations.
-  };
-
   void Load(TestProgram& source) {
     KernelRegistry registry;
     ASSERT_TRUE(registry
-                    .Add({{"sync", kStatefulKernel<SyncMix>},
-                          {"async", kStatefulKernel<AsyncMix>},
-                          {"meet", kStatefulKernel<Meet>},
+                    .Add({{"meet", kStatefulKernel<Meet>},
+                          {"meet_later", kStatefulKernel<MeetLater>},
                           {"make", kKernel<MakeBox>},
                           {"count", kKernel<CountBoxes>},
                           {"use", kKernel<UseBox>},
@@ -119,89 +78,17 @@ class ExecutionTest : public testing::TestWithParam<int> {
     program_ = Program::Load(source.Open().value(), registry, runtime_).value();
   }
 
-  Outcome Call(std::span<const Value> arguments = {}) {
+  std::vector<Result> Call(RequestOptions options = {}) {
     const Function& function = program_->functions().front();
-    Outcome outcome{std::vector<Result>(function.result_count()), {}};
-    auto note = [&](const absl::Status& error) {
-      outcome.failures.push_back(LocationOf(error));
-    };
-    Request request({.on_failure = note});
-    EXPECT_EQ(function.Call(request, arguments, outcome.results),
-              absl::OkStatus());
-    return outcome;
+    std::vector<Result> results(function.result_count());
+    Request request(std::move(options));
+    EXPECT_EQ(function.Call(request, {}, results), absl::OkStatus());
+    return results;
   }
 
   Runtime runtime_{WorkQueue::Create(GetParam())};
   std::unique_ptr<Program> program_;
 };
-
-// A random graph, with what evaluating it in order gives.
-struct Graph {
-  explicit Graph(int seed) : random(seed) {
-    const int async_percent = seed % 3 * 25;
-    for (int line = 1; line <= 60; ++line) {
-      AddOp(line, random() % 100 < async_percent);
-    }
-    for (int i = 0; i < 8; ++i) returned.push_back(random() % values.size());
-    source.Return(returned);
-  }
-
-  void AddOp(int line, bool async) {
-    TestProgram::Values operands(random() % 4);
-    std::vector<int64_t> inputs;
-    for (uint32_t& operand : operands) {
-      operand = random() % values.size();
-      if (values[operand]) inputs.push_back(*values[operand]);
-    }
-    const int64_t salt = random() % 1000;
-    std::vector attributes = {source.Integer("salt", salt)};
-    if (random() % 10 == 0) attributes.push_back(source.Integer("slow", 1));
-    source.Call(async ? "async" : "sync", operands,
-                TestProgram::Types(async ? 2 : 1, kBox), attributes);
-
-    const bool skipped = inputs.size() < operands.size();
-    values.push_back(skipped ? std::nullopt : Mix(salt, inputs));
-    if (!skipped && !values.back()) {
-      failures.push_back("test.mlir:" + std::to_string(line) + ":1");
-    }
-    if (async) values.push_back(skipped ? std::nullopt : std::optional(salt));
-  }
-
-  std::mt19937 random;
-  TestProgram source{{kBox}};
-  std::vector<std::optional<int64_t>> values = {11};
-  TestProgram::Values returned;
-  std::vector<std::string> failures;
-};
-
-TEST_P(ExecutionTest, RandomGraphsMatchEvaluationInOrder) {
-  for (int seed = 0; seed < 90; ++seed) {
-    Graph graph(seed);
-    Load(graph.source);
-    auto check = [&] {
-      const Ref<Box> box = MakeRef<Box>(11);
-      const Value argument(kBox, *box);
-      for (int call = 0; call < 4; ++call) {
-        const Outcome outcome = Call({&argument, 1});
-        EXPECT_THAT(outcome.failures,
-                    testing::UnorderedElementsAreArray(graph.failures));
-        for (size_t i = 0; i < graph.returned.size(); ++i) {
-          const Result& result = outcome.results[i];
-          EXPECT_EQ(result.status.ok()
-                        ? std::optional(result.value.As<Box>().value)
-                        : std::nullopt,
-                    graph.values[graph.returned[i]])
-              << "seed " << seed;
-        }
-      }
-    };
-    {
-      std::jthread callers[] = {std::jthread(check), std::jthread(check)};
-      check();
-    }
-    ASSERT_EQ(live_boxes, 0) << "seed " << seed;
-  }
-}
 
 TEST_P(ExecutionTest, ReleasesAHandleAfterItsLastUserRuns) {
   constexpr std::string_view kChain = kTypeNameOf<Chain>;
@@ -213,16 +100,16 @@ TEST_P(ExecutionTest, ReleasesAHandleAfterItsLastUserRuns) {
   source.Return({source.Call("count", {early_use}, {"i32"}),
                  source.Call("count", {late_use}, {"i32"})});
   Load(source);
-  const Outcome outcome = Call();
-  EXPECT_EQ(outcome.results[0].value.As<int32_t>(), 1);
-  EXPECT_EQ(outcome.results[1].value.As<int32_t>(), 0);
+  const std::vector<Result> results = Call();
+  EXPECT_EQ(results[0].value.As<int32_t>(), 1);
+  EXPECT_EQ(results[1].value.As<int32_t>(), 0);
 }
 
 TEST_P(ExecutionTest, AForgottenPromiseIsAnError) {
   TestProgram source;
   source.Return({source.Call("forget", {}, {"i32"})});
   Load(source);
-  const absl::Status error = Call().results[0].status;
+  const absl::Status error = Call()[0].status;
   EXPECT_EQ(error.message(), "the kernel did not set its result");
   EXPECT_EQ(LocationOf(error), "test.mlir:1:1");
 }
@@ -235,7 +122,18 @@ TEST_P(ExecutionTest, ALongWaitingChainUsesNoStack) {
   }
   source.Return({chain});
   Load(source);
-  EXPECT_EQ(Call().results[0].status, absl::OkStatus());
+  EXPECT_EQ(Call()[0].status, absl::OkStatus());
+}
+
+TEST_P(ExecutionTest, APassedDeadlineSkipsKernelsAndBlamesNone) {
+  TestProgram source;
+  source.Return({source.Call("make", {}, {kBox})});
+  Load(source);
+  const std::vector<Result> results =
+      Call({.on_failure = [](const absl::Status& error) { FAIL() << error; },
+            .deadline = std::chrono::steady_clock::now()});
+  EXPECT_EQ(results[0].status.code(), absl::StatusCode::kDeadlineExceeded);
+  EXPECT_EQ(live_boxes, 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Threads, ExecutionTest, testing::Values(1, 2, 5));
@@ -243,11 +141,23 @@ INSTANTIATE_TEST_SUITE_P(Threads, ExecutionTest, testing::Values(1, 2, 5));
 using OverlapTest = ExecutionTest;
 
 TEST_P(OverlapTest, SlowIndependentKernelsRunSideBySide) {
+  for (int64_t cost : {int64_t{1'000'000}, LoadContext::kUnknownCost}) {
+    TestProgram source;
+    const bef::NamedAttribute attribute = source.Integer("cost", cost);
+    source.Return({source.Call("meet", {}, {"i1"}, {attribute}),
+                   source.Call("meet", {}, {"i1"}, {attribute})});
+    Load(source);
+    for (const Result& met : Call()) EXPECT_TRUE(met.value.As<bool>());
+  }
+}
+
+TEST_P(OverlapTest, ATaskLeavesAThreadThatIsKeptBusy) {
   TestProgram source;
-  source.Return(
-      {source.Call("meet", {}, {"i1"}), source.Call("meet", {}, {"i1"})});
+  const bef::NamedAttribute free = source.Integer("cost", 0);
+  source.Return({source.Call("meet_later", {}, {"i1"}, {free}),
+                 source.Call("meet", {}, {"i1"}, {free})});
   Load(source);
-  for (const Result& met : Call().results) EXPECT_TRUE(met.value.As<bool>());
+  for (const Result& met : Call()) EXPECT_TRUE(met.value.As<bool>());
 }
 
 INSTANTIATE_TEST_SUITE_P(Threads, OverlapTest, testing::Values(2, 5));

@@ -9,6 +9,7 @@ install_python_packages
 
 ctest --preset release --parallel "$(nproc)"
 .venv/bin/pytest --quiet
+scripts/sanitize.sh
 scripts/demo.sh >/dev/null
 if [[ -d ../shared/cases ]]; then
   scripts/conformance.sh ../shared

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Runs the executor's tests and its stress test under the sanitizers. Arguments go to googletest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/packages.sh
+
+readonly TESTS=(runtime_test stress_test)
+
+install_packages libclang-rt-22-dev
+for preset in asan tsan; do
+  [[ -f build-$preset/build.ninja ]] || cmake --preset "$preset"
+  cmake --build "build-$preset" --parallel "$(nproc)" --target "${TESTS[@]}"
+  for test in "${TESTS[@]}"; do
+    "build-$preset/tests/$test" --gtest_brief=1 "$@"
+  done
+done
