@@ -28,68 +28,51 @@ void Give(const void*) {}
 void Take(const void*) {}
 #endif
 
-// The server of the task that this thread is running, if any.
-thread_local const TaskArena::Server* serving = nullptr;
+// The group of the job that this thread is running, if any.
+thread_local const tbb::task_group* serving = nullptr;
 
-// A task as oneTBB keeps it, in memory that it reuses for others.
-class Parcel {
- public:
-  Parcel(TaskArena::Server& server, Task task)
-      : server_(server), task_(std::move(task)) {}
-  Parcel(Parcel&& other) noexcept : server_(other.server_) {
-    Take(this);
-    task_.emplace(std::move(*other.task_));
-    Give(this);
-  }
-
-  // oneTBB calls its functors as const.
-  void operator()() const {
-    Take(this);
-    const TaskArena::Server* outer = std::exchange(serving, &server_);
-    server_.Serve(*task_);
+tbb::task_handle Wrap(TaskArena::Job& job, tbb::task_group& group) {
+  Give(&job);
+  return group.defer([&job, &group] {
+    Take(&job);
+    const tbb::task_group* outer = std::exchange(serving, &group);
+    job.Run();
     serving = outer;
-    task_.reset();
-    Give(this);
-    Give(&server_);
-  }
-
- private:
-  TaskArena::Server& server_;
-  mutable std::optional<Task> task_;
-};
+    Give(&group);
+  });
+}
 
 // A group waits for a deferred task until that is run or destroyed. This one is
 // destroyed by its first call, or else with the function.
-Task Detain(tbb::task_group& group, const void* waiter) {
+Task Detain(tbb::task_group& group) {
   struct Token {
-    Token(tbb::task_handle task, const void* waiter)
-        : task(std::move(task)), waiter(waiter) {}
+    Token(tbb::task_handle task, const void* group)
+        : task(std::move(task)), group(group) {}
     Token(Token&&) noexcept = default;
     ~Token() { (*this)(); }
 
     void operator()() {
       if (!task) return;
       const tbb::task_handle released = std::move(task);
-      Give(waiter);
+      Give(group);
     }
 
     tbb::task_handle task;
-    const void* waiter;
+    const void* group;
   };
-  return Token(group.defer([] {}), waiter);
+  return Token(group.defer([] {}), &group);
 }
 
 }  // namespace
 
 struct TaskArena::State {
-  State(int threads, Server& server) : server(server), arena(threads) {
+  explicit State(int threads) : arena(threads) {
     if (threads > CoreCount()) {
       more_workers.emplace(tbb::global_control::max_allowed_parallelism,
                            threads);
     }
   }
 
-  Server& server;
   // oneTBB starts no more workers than there are cores unless it is told to.
   std::optional<tbb::global_control> more_workers;
   tbb::task_arena arena;
@@ -102,35 +85,33 @@ int TaskArena::ThreadNumber() {
   return serving ? tbb::this_task_arena::current_thread_index() : 0;
 }
 
-TaskArena::TaskArena(int threads, Server& server)
-    : state_(std::make_unique<State>(threads, server)) {}
+TaskArena::TaskArena(int threads) : state_(std::make_unique<State>(threads)) {}
 
 TaskArena::~TaskArena() {
   if (!state_->arena.is_active()) return;
   state_->arena.execute([this] { state_->tasks.wait(); });
-  Take(&state_->server);
+  Take(&state_->tasks);
 }
 
-void TaskArena::Spawn(Task task) {
-  if (serving != &state_->server) return Enqueue(std::move(task));
-  state_->tasks.run(Parcel(state_->server, std::move(task)));
+void TaskArena::Spawn(Job& job) {
+  if (serving != &state_->tasks) return Enqueue(job);
+  state_->tasks.run(Wrap(job, state_->tasks));
 }
 
-void TaskArena::Enqueue(Task task) {
-  // The task may end, and its owner destroy the arena, before enqueue returns.
+void TaskArena::Enqueue(Job& job) {
+  // The job may end, and its owner destroy the arena, before enqueue returns.
   const Task held = Hold();
-  state_->arena.enqueue(
-      state_->tasks.defer(Parcel(state_->server, std::move(task))));
+  state_->arena.enqueue(Wrap(job, state_->tasks));
 }
 
 Task TaskArena::Hold() {
   state_->arena.initialize();
-  return Detain(state_->tasks, &state_->server);
+  return Detain(state_->tasks);
 }
 
 void TaskArena::WorkUntil(absl::FunctionRef<void(Task wake)> start) {
   tbb::task_group group;
-  start(Detain(group, &group));
+  start(Detain(group));
   state_->arena.execute([&] { group.wait(); });
   Take(&group);
 }

@@ -1,6 +1,6 @@
-// Worker threads that steal tasks from one another: all that befrt uses of
+// Worker threads that steal jobs from one another: all that befrt uses of
 // oneTBB. Threads start when there is work for them. Any thread may call any
-// method. Destroying the arena waits for its tasks.
+// method. Destroying the arena waits for its jobs.
 #pragma once
 
 #include <memory>
@@ -12,13 +12,13 @@ namespace befrt {
 
 class TaskArena {
  public:
-  // Runs each task, in whatever surroundings it needs.
-  class Server {
+  // The arena owns no job, and does not touch one once it has begun to run.
+  class Job {
    public:
-    virtual void Serve(Task& task) = 0;
+    virtual void Run() = 0;
 
    protected:
-    ~Server() = default;
+    ~Job() = default;
   };
 
   // The cores that this process may use.
@@ -27,17 +27,17 @@ class TaskArena {
   static int ThreadNumber();
 
   // `threads` counts one that calls WorkUntil.
-  TaskArena(int threads, Server& server);
+  explicit TaskArena(int threads);
   ~TaskArena();
 
-  // On one of the arena's threads, the task goes to that thread's deque.
-  void Spawn(Task task);
-  // The task waits for those that are here already.
-  void Enqueue(Task task);
+  // On one of the arena's threads, the job goes to that thread's deque.
+  void Spawn(Job& job);
+  // The job waits for those that are here already.
+  void Enqueue(Job& job);
   // The destructor waits until what this gives is destroyed.
   Task Hold();
-  // Calls `start`, then runs tasks until some thread has called `wake`. For one
-  // thread at a time, which is not in a task.
+  // Calls `start`, then runs jobs until some thread has called `wake`. For one
+  // thread at a time, which is not in a job.
   void WorkUntil(absl::FunctionRef<void(Task wake)> start);
 
  private:

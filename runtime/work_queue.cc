@@ -5,6 +5,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -77,13 +78,13 @@ thread_local const Signal* awaited = nullptr;
 // A task goes to the arena only when that is worth a hand-over, and the ranges
 // of a parallel loop never do. Instead an idle worker runs one task, a helper,
 // which joins loops and watches backlogs until both have gone quiet.
-class StealingWorkQueue final : public WorkQueue, private TaskArena::Server {
+class StealingWorkQueue final : public WorkQueue, private TaskArena::Job {
  public:
   StealingWorkQueue(int threads, int max_blocking_threads)
       : threads_(threads),
         backlogs_(threads + kMaxCallerBacklogs),
         blocking_(max_blocking_threads),
-        arena_(threads, *this) {
+        arena_(threads) {
     for (int i = 0; i < kMaxSharedLoops; ++i) loops_.emplace_back(threads);
   }
 
@@ -93,7 +94,7 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Server {
 
   void Enqueue(Task task) override {
     Backlog* backlog = OwnBacklog();
-    if (!backlog) return arena_.Spawn(Counted(std::move(task)));
+    if (!backlog) return arena_.Spawn(Queue(std::move(task)));
     backlog->Push(std::move(task));
     RecruitHelpers(1);
   }
@@ -131,7 +132,25 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Server {
   }
 
  private:
-  void Serve(Task& task) override { WorkShift(task, IsAwaitedElsewhere); }
+  // A task in the arena. It deletes itself.
+  struct QueuedTask final : TaskArena::Job {
+    QueuedTask(StealingWorkQueue& queue, Task task)
+        : queue(queue), task(std::move(task)) {}
+
+    void Run() override {
+      --queue.queued_count_;
+      queue.WorkShift([this] { std::unique_ptr<QueuedTask>(this)->task(); },
+                      IsAwaitedElsewhere);
+    }
+
+    StealingWorkQueue& queue;
+    Task task;
+  };
+
+  // The queue itself is the job of every helper.
+  void Run() override {
+    WorkShift([this] { Help(); }, IsAwaitedElsewhere);
+  }
 
   static bool IsAwaitedElsewhere() { return awaited && awaited->raised(); }
 
@@ -151,7 +170,7 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Server {
     current_shift = outer;
     if (!shift.backlog) return;
     shift.backlog->Release(
-        [this](Task task) { arena_.Enqueue(Counted(std::move(task))); });
+        [this](Task task) { arena_.Enqueue(Queue(std::move(task))); });
   }
 
   // Null unless this thread is on a shift here.
@@ -165,18 +184,15 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Server {
     return shift->backlog;
   }
 
-  Task Counted(Task task) {
+  TaskArena::Job& Queue(Task task) {
     ++queued_count_;
-    return [this, task = std::move(task)]() mutable {
-      --queued_count_;
-      task();
-    };
+    return *new QueuedTask(*this, std::move(task));
   }
 
   void RecruitHelpers(int wanted) {
     for (int count = helper_count_; count < wanted;) {
       if (!helper_count_.compare_exchange_weak(count, count + 1)) continue;
-      arena_.Enqueue([this] { Help(); });
+      arena_.Enqueue(*this);
       ++count;
     }
   }
@@ -187,7 +203,7 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Server {
 
   // Returns whether any is in use.
   bool InspectBacklogs(Backlog::Clock::time_point now) {
-    auto share = [this](Task task) { arena_.Spawn(Counted(std::move(task))); };
+    auto share = [this](Task task) { arena_.Spawn(Queue(std::move(task))); };
     bool in_use = false;
     for (Backlog& backlog : backlogs_) in_use |= backlog.Inspect(now, share);
     return in_use;

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the conformance cases and the models of the suite in the folder $1, which is kept
-# outside the repository. A case may be refused as not supported; it may not fail otherwise.
+# Runs TFRT's tests, the conformance cases and the models of the suite in the folder $1, which is
+# kept outside the repository. A case may be refused as not supported; it may not fail otherwise.
 set -euo pipefail
 suite=$(realpath "$1")
 cd "$(dirname "$0")/.."
@@ -24,8 +24,10 @@ judge_supported() {
     }'
 }
 
+.venv/bin/python "$suite/tfrt/run.py" "$suite/tfrt/suite/core"
 judge_supported "$suite"/cases/*.tar.xz
 if [[ -e build/fake_gpu/libcuda.so.1 ]]; then
+  scripts/with_fake_gpu.sh .venv/bin/python "$suite/tfrt/run.py" "$suite/tfrt/suite/gpu"
   judge_supported "$suite"/cases/*.tar.xz "${on_fake_gpu[@]}"
 fi
 PYTHONPATH=$suite PYTHONDONTWRITEBYTECODE=1 .venv/bin/python -m workloads export "$scratch" models

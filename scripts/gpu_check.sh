@@ -9,6 +9,10 @@ readonly MOST_MEGABYTES=50
 # A GPU machine may stop a command after ten minutes.
 readonly TIME_LIMIT=${BEFRT_GPU_CHECK_SECONDS:-570}
 readonly TESTS=(cuda_plans_test)
+# Lit tests of kernels/cuda. The pack has no FileCheck, so they must print what they do on the fake.
+readonly HAND_WRITTEN=(dense_libraries memory_kernels)
+# Drops what may differ between GPUs: addresses, and the sign of zero.
+readonly MASK='s/0x[0-9a-f]*/ADDRESS/g; s/-0\.000000e/0.000000e/g'
 export PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
 
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
@@ -36,10 +40,20 @@ pack_models() {
   rm --recursive "$exported"
 }
 
+pack_hand_written() {
+  local test source
+  for test in "${HAND_WRITTEN[@]}"; do
+    source=kernels/cuda/${test}_test.mlir
+    cp --parents "$source" "$1" # For its expected errors.
+    build/bin/tfrt_translate --mlir-to-bef "$source" -o "$1/$test.bef"
+    scripts/with_fake_gpu.sh build/bin/bef_executor "$1/$test.bef" | sed "$MASK" >"$1/$test.out"
+  done
+}
+
 pack() {
   cd "$here/.."
   source scripts/packages.sh
-  scripts/build.sh bef_compile bef_executor tfrt_translate "${TESTS[@]}"
+  scripts/build.sh bef_compile bef_executor tfrt_translate fake_gpu "${TESTS[@]}"
   install_python_packages
 
   staging=$(mktemp --directory)
@@ -50,6 +64,7 @@ pack() {
   cp scripts/gpu_check.sh "$staging"
   build/bin/tfrt_translate --mlir-to-bef kernels/cuda/driver_kernels_test.mlir \
     -o "$staging/driver_kernels.bef"
+  pack_hand_written "$staging"
   cp --parents integration_tests/{arrays,commands,run_packed}.py "$staging"
   .venv/bin/python -m integration_tests.pack_programs "$staging/programs"
   if [[ -d ../shared/workloads ]]; then
@@ -118,6 +133,10 @@ run() {
   step "hand-written ops" timeout 60 bash -o pipefail -c \
     "bin/bef_executor driver_kernels.bef --functions=drops_all_with_work_in_flight,two_streams |
        grep --fixed-strings '[1, 2, 3, 4, 15, 15]'"
+  for test in "${HAND_WRITTEN[@]}"; do
+    step "$test" timeout 60 bash -o pipefail -c \
+      "bin/bef_executor $test.bef | sed '$MASK' | diff - $test.out"
+  done
   step programs python3 -m integration_tests.run_packed programs
   if [[ -d workloads ]]; then
     race "$@"
