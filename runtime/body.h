@@ -56,7 +56,7 @@ class Body {
              std::span<Result> results, Task done) const;
 
  private:
-  std::unique_ptr<Execution> TakeExecution() const;
+  std::unique_ptr<Execution> TakeExecution(Request& request) const;
 
   Types argument_types_;
   Types result_types_;

@@ -26,6 +26,11 @@ constexpr uint32_t kQuickRunsPerTiming = 61;
 // Stops a runaway recursion through bodies that run as tasks.
 constexpr int kMaxExecutions = 1 << 21;
 
+void Focus(Frame& frame, KernelFrame& kernel_frame) {
+  kernel_frame.registers = frame.registers();
+  kernel_frame.types = frame.plan().types.data();
+}
+
 bool RunKernel(const Plan& plan, uint32_t op, KernelFrame& frame) {
   const Plan::Step& step = plan.steps[op];
   Observer* observer = frame.request->observer();
@@ -64,34 +69,31 @@ const absl::Status* FindErrorOperand(const Frame& frame, uint32_t op) {
 
 }  // namespace
 
-void Execution::Start(const Plan& plan, Request& request,
-                      std::span<const Value> arguments,
+void Execution::Start(const Plan& plan, std::span<const Value> arguments,
                       std::span<Result> results, Task done) {
-  if (++request.execution_count() == kMaxExecutions) {
+  if (++request().execution_count() == kMaxExecutions) {
     const absl::Status error = absl::ResourceExhaustedError(absl::StrFormat(
         "%d bodies are running as tasks at once, which is the limit",
         kMaxExecutions));
-    request.ReportFailure(error);
-    request.Cancel(error);
+    request().ReportFailure(error);
+    request().Cancel(error);
   }
   results_ = results;
   done_ = std::move(done);
-  first_ = &EnterFirst(plan, request, arguments);
+  first_ = &EnterFirst(plan, arguments);
   Sweep(first_);
   Resume();
 }
 
-void Execution::RunStraight(const Plan& plan, Request& request,
-                            std::span<const Value> arguments,
+void Execution::RunStraight(const Plan& plan, std::span<const Value> arguments,
                             std::span<Result> results) {
-  Frame& frame = EnterFirst(plan, request, arguments);
+  Frame& frame = EnterFirst(plan, arguments);
   Advance(frame);
   LeaveFirst(frame, results);
 }
 
-inline Frame& Execution::EnterFirst(const Plan& plan, Request& request,
-                                    std::span<const Value> arguments) {
-  kernel_frame_.request = &request;
+[[gnu::always_inline]] inline Frame& Execution::EnterFirst(
+    const Plan& plan, std::span<const Value> arguments) {
   Frame& frame = frames_.Take(plan);
   frame.link = {};
   std::ranges::transform(arguments, frame.registers(), &Value::contents);
@@ -104,7 +106,8 @@ inline Frame& Execution::EnterFirst(const Plan& plan, Request& request,
   return frame;
 }
 
-inline void Execution::LeaveFirst(Frame& frame, std::span<Result> results) {
+[[gnu::always_inline]] inline void Execution::LeaveFirst(
+    Frame& frame, std::span<Result> results) {
   const Plan& plan = frame.plan();
   for (size_t i = 0; i < results.size(); ++i) {
     const uint32_t value = plan.results[i];
@@ -133,7 +136,7 @@ void Execution::Sweep(Frame* frame) {
   const Plan::Step* steps = plan.steps.data();
   Register* registers = frame.registers();
   const Request& request = this->request();
-  Focus(frame);
+  Focus(frame, kernel_frame_);
   for (uint32_t op = frame.next_op; op < plan.op_count; ++op) {
     if (frame.regular()) {
       const uint32_t end = plan.ops[op].plain_until;
@@ -166,7 +169,7 @@ void Execution::Sweep(Frame* frame) {
   return callee;
 }
 
-// Gives the callee's frame, if there is one. Requires Focus(frame).
+// Gives the callee's frame, if there is one. Requires the focus.
 [[gnu::always_inline]] inline Frame* Execution::StartOp(Frame& frame,
                                                         uint32_t op) {
   const Plan& plan = frame.plan();
@@ -206,11 +209,6 @@ void Execution::Sweep(Frame* frame) {
   return nullptr;
 }
 
-inline void Execution::Focus(Frame& frame) {
-  kernel_frame_.registers = frame.registers();
-  kernel_frame_.types = frame.plan().types.data();
-}
-
 inline void Execution::EndOp(Frame& frame, uint32_t op, bool succeeded) {
   if (!succeeded) [[unlikely]] {
     frame.Complete(op, Blame(frame.plan(), op, kernel_frame_.failure));
@@ -231,8 +229,9 @@ absl::Status Execution::Blame(const Plan& plan, uint32_t op,
 [[gnu::always_inline]] inline Frame* Execution::TakeJump(Frame& frame,
                                                          uint32_t op) {
   const Jump& jump = kernel_frame_.jump;
+  const uint32_t first_result = frame.plan().steps[op].call.first_result;
   if (jump.count == 0) {
-    frame.Assign(frame.plan().steps[op].call.first_result, frame,
+    frame.Assign(first_result, frame,
                  jump.arguments.first(frame.plan().ops[op].result_count));
     EndOp(frame, op, /*succeeded=*/true);
     return nullptr;
@@ -248,7 +247,7 @@ absl::Status Execution::Blame(const Plan& plan, uint32_t op,
   }
   const bool detached = frame.suspended(op);
   Frame& callee = Enter(*jump.body, frame, jump.arguments,
-                        {&frame, op, detached, jump.count});
+                        {&frame, op, first_result, detached, jump.count});
   if (detached) frame.Detach(op);
   return &callee;
 }
@@ -279,8 +278,7 @@ absl::Status Execution::Blame(const Plan& plan, uint32_t op,
     results = results.first(results.size() - 1);
   }
   if (again) return Iterate(frame, results);
-  link.caller->Assign(link.caller->plan().steps[link.op].call.first_result,
-                      frame, results);
+  link.caller->Assign(link.first_result, frame, results);
   return Leave(frame);
 }
 
@@ -353,7 +351,7 @@ void Execution::Resume() {
       Settle(frame);
     } else if (agenda.has_ready()) {
       const auto [frame, op] = agenda.TakeReady();
-      Focus(*frame);
+      Focus(*frame, kernel_frame_);
       Frame* callee = StartOp(*frame, op);
       callee ? Sweep(callee) : Settle(*frame);
     } else if (has_posted()) {
@@ -408,7 +406,7 @@ void Execution::StartSlowOps() {
   if (request().cancelled()) {
     frame->Complete(op, request().reason());
   } else {
-    Focus(*frame);
+    Focus(*frame, kernel_frame_);
     EndOp(*frame, op, RunAndTimeKernel(frame->plan(), op, kernel_frame_));
   }
   Settle(*frame);
@@ -423,8 +421,9 @@ void Execution::HandOver(Frame& frame, uint32_t op) {
     Frame& frame = *first.frame;
     const Plan& plan = frame.plan();
     const uint32_t op = plan.values[frame.index(first)].op;
-    KernelFrame task_frame{kernel_frame_.runtime, &request(), frame.registers(),
-                           plan.types.data()};
+    KernelFrame task_frame(kernel_frame_.runtime);
+    task_frame.request = &request();
+    Focus(frame, task_frame);
     if (request().cancelled()) {
       task_frame.failure = request().reason();
     } else {

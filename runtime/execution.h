@@ -36,18 +36,18 @@ class Execution final : private Mailbox {
   Execution(Runtime& runtime, Pool<Execution>& home)
       : home_(home), kernel_frame_{runtime} {}
 
+  // Precedes each run.
+  void set_request(Request& request) { kernel_frame_.request = &request; }
   // As Body::Start. The execution owns itself until it returns to its pool.
-  void Start(const Plan& plan, Request& request,
-             std::span<const Value> arguments, std::span<Result> results,
-             Task done);
+  void Start(const Plan& plan, std::span<const Value> arguments,
+             std::span<Result> results, Task done);
   // Runs a straight plan to its end.
-  void RunStraight(const Plan& plan, Request& request,
-                   std::span<const Value> arguments, std::span<Result> results);
+  void RunStraight(const Plan& plan, std::span<const Value> arguments,
+                   std::span<Result> results);
 
  private:
   Request& request() const { return *kernel_frame_.request; }
-  Frame& EnterFirst(const Plan& plan, Request& request,
-                    std::span<const Value> arguments);
+  Frame& EnterFirst(const Plan& plan, std::span<const Value> arguments);
   void LeaveFirst(Frame& frame, std::span<Result> results);
 
   // Sweeping. A method that gives a frame says where the sweep goes next.
@@ -55,7 +55,6 @@ class Execution final : private Mailbox {
   Frame* Advance(Frame& frame);
   Frame* Visit(Frame& frame, uint32_t op);
   Frame* StartOp(Frame& frame, uint32_t op);
-  void Focus(Frame& frame);
   // Ends an op whose kernel has just returned `succeeded` on this thread.
   void EndOp(Frame& frame, uint32_t op, bool succeeded);
   absl::Status Blame(const Plan& plan, uint32_t op, absl::Status error) const;

@@ -6,6 +6,11 @@
 
 namespace befrt {
 
+Frame::Frame(const Plan& plan, FrameCommons& commons)
+    : has_handles_(std::ranges::any_of(plan.values, &Plan::Definition::handle)),
+      plan_(plan),
+      commons_(commons) {}
+
 Frame* Frame::Create(const Plan& plan, FrameCommons& commons) {
   static_assert(sizeof(Frame) % alignof(Register) == 0);
   void* memory = operator new(sizeof(Frame) +
@@ -79,12 +84,13 @@ void Frame::AssignIrregular(uint32_t first, Frame& source,
   }
 }
 
-void Frame::DropIrregular(uint32_t value) {
-  AsyncValue& async = table_->values[value];
-  if (async.holds > 0) {
-    --async.holds;
-  } else if (async.state == State::kReady) {
-    registers()[value].Release();
+void Frame::DropEach(std::span<const uint32_t> values) {
+  for (uint32_t value : values) {
+    if (!regular_ && table_->values[value].holds > 0) {
+      --table_->values[value].holds;
+    } else if (!error(value)) {
+      registers()[value].Release();
+    }
   }
 }
 
@@ -101,7 +107,9 @@ void Frame::Suspend(uint32_t op) {
   Table& table = MakeIrregular();
   if (std::exchange(table.ops[op].suspended, true)) return;
   ++unfinished_;
-  for (uint32_t operand : plan_.operands(op)) ++table.values[operand].holds;
+  if (has_handles_) {
+    for (uint32_t operand : plan_.operands(op)) ++table.values[operand].holds;
+  }
   for (AsyncValue& result : results(op)) MakePending(result);
 }
 
@@ -138,7 +146,7 @@ void Frame::Detach(uint32_t op) {
 
 void Frame::MakePending(AsyncValue& value) {
   if (std::exchange(value.state, State::kPending) == State::kPending) return;
-  ++value.holds;
+  if (has_handles_) ++value.holds;
   ++unfinished_;
 }
 
@@ -165,12 +173,12 @@ void Frame::Resolve(AsyncValue& value) {
     }
     commons_.agenda.AddArrival(*follower);
   }
-  DropIrregular(resolved);
+  if (has_handles_) DropEach({&resolved, 1});
   --unfinished_;
 }
 
 void Frame::Retire(uint32_t op) {
-  Drop(plan_.operands(op));
+  if (has_handles_) DropEach(plan_.operands(op));
   table_->ops[op].suspended = false;
   --unfinished_;
 }

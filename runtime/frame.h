@@ -23,8 +23,10 @@ namespace befrt {
 
 // What the frames of an execution share.
 struct FrameCommons {
+  explicit FrameCommons(Mailbox& mailbox) : mailbox(mailbox) {}
+
   Mailbox& mailbox;
-  Agenda agenda = {};
+  Agenda agenda;
   // The memory of all frames.
   size_t bytes = 0;
   uint64_t next_rank = 0;
@@ -46,6 +48,7 @@ class Frame {
   struct Link {
     Frame* caller = nullptr;  // Null for the first frame.
     uint32_t op = 0;
+    uint32_t first_result = 0;
     // The caller's sweep has gone on, and left the op's results pending.
     bool detached = false;
     // As in Jump, counting this run.
@@ -91,15 +94,13 @@ class Frame {
   }
   void Copy(Register contents, uint32_t value) {
     registers()[value] = contents;
-    if (plan_.values[value].handle) {
+    if (has_handles_ && plan_.values[value].handle) {
       registers()[value].Set(Ref<Object>(contents.Get<Object>()));
     }
   }
-  // Ends one use of each value. The last releases an owned handle.
-  void Drop(std::span<const uint32_t> values) {
-    for (uint32_t value : values) {
-      regular_ ? registers()[value].Release() : DropIrregular(value);
-    }
+  // Ends one use of each handle. The last releases it.
+  void Drop(const std::vector<uint32_t>& handles) {
+    if (has_handles_ && !handles.empty()) DropEach(handles);
   }
 
   // Suspends the op if an operand is pending, and says whether it did.
@@ -146,8 +147,7 @@ class Frame {
     bool failed = false;
   };
 
-  Frame(const Plan& plan, FrameCommons& commons)
-      : plan_(plan), commons_(commons) {}
+  Frame(const Plan& plan, FrameCommons& commons);
   ~Frame() = default;
 
   size_t footprint() const;
@@ -155,12 +155,14 @@ class Frame {
   void ResetTable();
   void AssignIrregular(uint32_t first, Frame& source,
                        std::span<const uint32_t> values);
-  void DropIrregular(uint32_t value);
+  void DropEach(std::span<const uint32_t> values);
   void MakePending(AsyncValue& value);
   void Resolve(AsyncValue& value);
   void Retire(uint32_t op);
 
   bool regular_ = true;
+  // Spares a body of scalars from looking anything up in its plan.
+  const bool has_handles_;
   // Pending values, suspended ops and detached callees.
   uint32_t unfinished_ = 0;
   const Plan& plan_;

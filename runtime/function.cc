@@ -7,15 +7,6 @@
 
 namespace befrt {
 
-absl::Status Function::Call(Request& request, std::span<const Value> arguments,
-                            std::span<Result> results) const {
-  if (!Accepts(arguments, results.size())) {
-    return Refuse(arguments, results.size());
-  }
-  body_.Call(request, arguments, results);
-  return absl::OkStatus();
-}
-
 absl::Status Function::Start(Request& request, std::span<const Value> arguments,
                              std::span<Result> results, Task done) const {
   if (!Accepts(arguments, results.size())) {
@@ -23,12 +14,6 @@ absl::Status Function::Start(Request& request, std::span<const Value> arguments,
   }
   body_.Start(request, arguments, results, std::move(done));
   return absl::OkStatus();
-}
-
-inline bool Function::Accepts(std::span<const Value> arguments,
-                              size_t result_count) const {
-  return result_count == this->result_count() &&
-         std::ranges::equal(arguments, argument_types(), {}, &Value::type);
 }
 
 absl::Status Function::Refuse(std::span<const Value> arguments,

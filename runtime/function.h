@@ -1,6 +1,7 @@
 // A function of a loaded program. Any number of threads may call it at once.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 
@@ -35,12 +36,21 @@ class Function {
   // As those of Body. They fail only if the arguments are not of the function's
   // types, and then nothing runs, `done` included.
   absl::Status Call(Request& request, std::span<const Value> arguments,
-                    std::span<Result> results) const;
+                    std::span<Result> results) const {
+    if (!Accepts(arguments, results.size())) {
+      return Refuse(arguments, results.size());
+    }
+    body_.Call(request, arguments, results);
+    return absl::OkStatus();
+  }
   absl::Status Start(Request& request, std::span<const Value> arguments,
                      std::span<Result> results, Task done) const;
 
  private:
-  bool Accepts(std::span<const Value> arguments, size_t result_count) const;
+  bool Accepts(std::span<const Value> arguments, size_t result_count) const {
+    return result_count == this->result_count() &&
+           std::ranges::equal(arguments, argument_types(), {}, &Value::type);
+  }
   absl::Status Refuse(std::span<const Value> arguments,
                       size_t result_count) const;
 

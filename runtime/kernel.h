@@ -43,6 +43,8 @@ struct Jump {
 
 // The running function, as one thread's kernels see it.
 struct KernelFrame {
+  explicit KernelFrame(Runtime& runtime) : runtime(runtime) {}
+
   Runtime& runtime;
   Request* request = nullptr;
   // These two are indexed by register.
@@ -50,11 +52,11 @@ struct KernelFrame {
   const std::string_view* types = nullptr;
   // For an asynchronous kernel: the values that it must resolve. An op with no
   // result has one here, a chain that says when its work is done.
-  std::span<AsyncValue> promised = {};
+  std::span<AsyncValue> promised;
   // Why the last kernel returned false.
-  absl::Status failure = {};
+  absl::Status failure;
   // What the last kernel for control flow gave.
-  Jump jump = {};
+  Jump jump;
 };
 
 struct OperandSpec {

@@ -67,7 +67,12 @@ class Register {
 
   template <Immediate T>
   void Set(T value) {
-    if constexpr (!std::is_empty_v<T>) std::memcpy(&bits_, &value, sizeof(T));
+    if constexpr (!std::is_empty_v<T>) {
+      // Whole, since copying a register stalls after a narrower store.
+      uint64_t bits = 0;
+      std::memcpy(&bits, &value, sizeof(T));
+      bits_ = bits;
+    }
   }
   // Borrows an object that outlives the register's readers.
   void Set(Object& object) { object_ = &object; }

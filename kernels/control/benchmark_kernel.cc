@@ -52,8 +52,8 @@ class Benchmark {
     Promise<Chain> done;
     int32_t warm_ups_left;
     // In nanoseconds.
-    std::vector<int64_t> wall_times = {};
-    std::vector<int64_t> cpu_times = {};
+    std::vector<int64_t> wall_times;
+    std::vector<int64_t> cpu_times;
     int64_t total_wall_time = 0;
   };
 
