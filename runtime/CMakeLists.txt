@@ -10,7 +10,8 @@ add_subdirectory(plugins)
 if(BEFRT_SANITIZE STREQUAL thread)
   set_source_files_properties(task_arena.cc PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS BEFRT_THREAD_SANITIZER)
-  target_sources(befrt_runtime INTERFACE thread_sanitizer.cc)
+  target_sources(befrt_runtime INTERFACE
+    $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${CMAKE_CURRENT_SOURCE_DIR}/thread_sanitizer.cc>)
 endif()
 
 add_library(allocation_counter OBJECT EXCLUDE_FROM_ALL allocation_counter.cc)

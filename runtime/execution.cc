@@ -53,8 +53,9 @@ bool RunAndTimeKernel(const Plan& plan, uint32_t op, KernelFrame& frame) {
   const bool succeeded = RunKernel(plan, op, frame);
   const bool quick = std::chrono::steady_clock::now() - start <
                      std::chrono::nanoseconds(Plan::kSlowNs);
-  if (quick != IsQuick(plan.ops[op])) {
-    std::atomic_ref(plan.ops[op].quick).store(quick, std::memory_order_relaxed);
+  if (quick != IsQuick(plan.ops[op]) &&
+      quick != std::atomic_ref(plan.ops[op].quick).exchange(quick)) {
+    std::atomic_ref(plan.unproven_count) += quick ? -1 : 1;
   }
   return succeeded;
 }
@@ -137,9 +138,13 @@ void Execution::Sweep(Frame* frame) {
   Register* registers = frame.registers();
   const Request& request = this->request();
   Focus(frame, kernel_frame_);
+  const bool trusting = plan.has_timed_ops &&
+                        std::atomic_ref(plan.unproven_count) == 0 &&
+                        !IsTimingDue();
   for (uint32_t op = frame.next_op; op < plan.op_count; ++op) {
     if (frame.regular()) {
-      const uint32_t end = plan.ops[op].plain_until;
+      const uint32_t end =
+          trusting ? plan.ops[op].quick_until : plan.ops[op].plain_until;
       bool succeeded = true;
       for (; op < end && !request.watchful(); ++op) {
         succeeded = steps[op].run(steps[op].call, registers, kernel_frame_);
@@ -190,7 +195,7 @@ void Execution::Sweep(Frame* frame) {
     case Mode::kTimed:
       if (IsQuick(plan.ops[op])) {
         EndOp(frame, op,
-              ++quick_count_ % kQuickRunsPerTiming == 0
+              frame.regular() || IsTimingDue()
                   ? RunAndTimeKernel(plan, op, kernel_frame_)
                   : RunKernel(plan, op, kernel_frame_));
         break;
@@ -207,6 +212,10 @@ void Execution::Sweep(Frame* frame) {
       break;
   }
   return nullptr;
+}
+
+inline bool Execution::IsTimingDue() {
+  return ++quick_count_ % kQuickRunsPerTiming == 0;
 }
 
 inline void Execution::EndOp(Frame& frame, uint32_t op, bool succeeded) {

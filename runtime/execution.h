@@ -55,6 +55,7 @@ class Execution final : private Mailbox {
   Frame* Advance(Frame& frame);
   Frame* Visit(Frame& frame, uint32_t op);
   Frame* StartOp(Frame& frame, uint32_t op);
+  bool IsTimingDue();
   // Ends an op whose kernel has just returned `succeeded` on this thread.
   void EndOp(Frame& frame, uint32_t op, bool succeeded);
   absl::Status Blame(const Plan& plan, uint32_t op, absl::Status error) const;

@@ -138,6 +138,9 @@ class PlanBuilder {
     FindPlainRuns();
     plan_.straight = std::ranges::all_of(
         plan_.ops, [](const Plan::Op& op) { return op.mode == Mode::kInline; });
+    plan_.unproven_count =
+        std::ranges::count(plan_.ops, Mode::kTimed, &Plan::Op::mode);
+    plan_.has_timed_ops = plan_.unproven_count > 0;
     return std::move(plan_);
   }
 
@@ -175,14 +178,16 @@ class PlanBuilder {
   }
 
   void FindPlainRuns() {
-    uint32_t end = plan_.op_count;
-    for (uint32_t i = end; i-- > 0;) {
+    uint32_t plain_end = plan_.op_count;
+    uint32_t quick_end = plan_.op_count;
+    for (uint32_t i = plan_.op_count; i-- > 0;) {
       Plan::Op& op = plan_.ops[i];
-      if (op.mode != Mode::kInline || !op.last_uses.empty() ||
-          !op.unused_results.empty()) {
-        end = i;
-      }
-      op.plain_until = end;
+      const bool releases = !op.last_uses.empty() || !op.unused_results.empty();
+      if (releases || op.mode != Mode::kInline) plain_end = i;
+      if (plain_end == i && (releases || op.mode != Mode::kTimed))
+        quick_end = i;
+      op.plain_until = plain_end;
+      op.quick_until = quick_end;
     }
   }
 

@@ -39,12 +39,14 @@ struct Plan {
 
   struct Op {
     Mode mode = Mode::kInline;
-    // For kTimed, and the one thing that changes. Use std::atomic_ref.
+    // For kTimed. Use std::atomic_ref.
     mutable bool quick = false;
     // An op that can end on another thread has at least one, to say so with.
     uint32_t result_count = 0;
     // The end of the run of steps from here that need nothing but calling.
     uint32_t plain_until = 0;
+    // The same, if timed ops count as inline.
+    uint32_t quick_until = 0;
     // The owned handles that no later op uses: operands, and results.
     std::vector<uint32_t> last_uses;
     std::vector<uint32_t> unused_results;
@@ -82,6 +84,9 @@ struct Plan {
   uint32_t op_count = 0;
   // Every op is inline, so a call never waits.
   bool straight = false;
+  bool has_timed_ops = false;
+  // The timed ops that are not quick. Use std::atomic_ref.
+  mutable int32_t unproven_count = 0;
   // The arguments are kept to the end, so a caller from outside may lend them
   // and spare the atomic operations. A compiled function has hundreds.
   bool borrows_arguments = false;

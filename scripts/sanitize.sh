@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Runs the executor's tests and its stress test under the sanitizers. Arguments go to googletest.
+# Runs the runtime's tests and its stress test under the sanitizers. Arguments go to googletest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
-readonly TESTS=(runtime_test stress_test)
+readonly TESTS=(runtime_test plugins_test stress_test api_test)
 
+scripts/build.sh bef_compile tfrt_translate # They make the API's test programs.
 install_packages libclang-rt-22-dev
 for preset in asan tsan; do
   [[ -f build-$preset/build.ninja ]] || cmake --preset "$preset"

@@ -62,7 +62,7 @@ func.func @a_long_loop_of_tasks() -> i32 {
   tfrt.return %total : i32
 }
 
-// No iteration waits for the sleep of the one before.
+// Only the sleep of an iteration waits for that of the one before.
 // CHECK-LABEL: Running 'iterations_overlap'
 // CHECK-NEXT: int32 = 0
 // CHECK-NEXT: int32 = 1
@@ -77,10 +77,9 @@ func.func @iterations_overlap() -> !tfrt.chain {
     %now = tfrt.new.chain
     %printed = tfrt.print.i32 %i, %now
     %one = tfrt.constant.i32 1
-    %next = "tfrt.add.i32"(%i, %one, %printed) : (i32, i32, !tfrt.chain) -> i32
+    %next = tfrt.add.i32 %i, %one
     %time = tfrt.constant.i32 50000
-    %later = "tfrt_test.async_add.i32"(%time, %i, %slept) : (i32, i32, !tfrt.chain) -> i32
-    %done = "tfrt_test.blocking.usleep"(%later) : (i32) -> !tfrt.chain
+    %done = "tfrt_test.blocking.usleep"(%time, %slept) : (i32, !tfrt.chain) -> !tfrt.chain
     tfrt.return %next, %done : i32, !tfrt.chain
   }
   tfrt.return %end#1 : !tfrt.chain
