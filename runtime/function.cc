@@ -1,20 +1,10 @@
 #include "runtime/function.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/strings/str_format.h"
 
 namespace befrt {
-
-absl::Status Function::Start(Request& request, std::span<const Value> arguments,
-                             std::span<Result> results, Task done) const {
-  if (!Accepts(arguments, results.size())) {
-    return Refuse(arguments, results.size());
-  }
-  body_.Start(request, arguments, results, std::move(done));
-  return absl::OkStatus();
-}
 
 absl::Status Function::Refuse(std::span<const Value> arguments,
                               size_t result_count) const {

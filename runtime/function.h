@@ -10,7 +10,6 @@
 #include "runtime/body.h"
 #include "runtime/request.h"
 #include "runtime/result.h"
-#include "runtime/work_queue.h"
 
 namespace befrt {
 
@@ -33,8 +32,8 @@ class Function {
   // For a caller that has checked its arguments already.
   const Body& body() const { return body_; }
 
-  // As those of Body. They fail only if the arguments are not of the function's
-  // types, and then nothing runs, `done` included.
+  // As Body::Call. Fails only if the arguments are not of the function's types,
+  // and then nothing runs.
   absl::Status Call(Request& request, std::span<const Value> arguments,
                     std::span<Result> results) const {
     if (!Accepts(arguments, results.size())) {
@@ -43,8 +42,6 @@ class Function {
     body_.Call(request, arguments, results);
     return absl::OkStatus();
   }
-  absl::Status Start(Request& request, std::span<const Value> arguments,
-                     std::span<Result> results, Task done) const;
 
  private:
   bool Accepts(std::span<const Value> arguments, size_t result_count) const {

@@ -11,11 +11,8 @@ namespace {
 
 template <typename T>
 T Attribute(const bef::File& file, const bef::Op& op, std::string_view name) {
-  for (const bef::NamedAttribute* named : bef::Items(op.attributes())) {
-    if (file.string(named->name()) == name)
-      return AttributeView(file, named->value()).As<T>().value();
-  }
-  return T();
+  const auto attribute = FindAttribute(file, &op, name);
+  return attribute ? attribute->As<T>().value() : T();
 }
 
 }  // namespace

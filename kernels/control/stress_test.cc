@@ -401,10 +401,9 @@ class StressTest : public testing::TestWithParam<int> {
     } else {
       std::promise<void> done;
       const std::future<void> ended = done.get_future();
-      EXPECT_EQ(function.Start(
-                    request, arguments, results,
-                    [done = std::move(done)]() mutable { done.set_value(); }),
-                absl::OkStatus());
+      function.body().Start(
+          request, arguments, results,
+          [done = std::move(done)]() mutable { done.set_value(); });
       ended.wait();
     }
 

@@ -78,6 +78,7 @@ BefrtError* BefrtFunctionCallAsync(BefrtFunction* function,
                            {results, result_count}));
     if (call->work_queue().threads() > 1) {
       befrt::WorkQueue& queue = call->work_queue();
+      call->HoldArrays();
       auto async =
           std::make_unique<api::AsyncCall>(std::move(call), callback, context);
       queue.Enqueue([async = std::move(async)]() mutable {

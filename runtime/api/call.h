@@ -40,6 +40,8 @@ class Call {
   ~Call();
 
   WorkQueue& work_queue() const;
+  // For a call that outlasts the function that made it.
+  void HoldArrays() { arrays_.Hold(); }
 
   // As Body::Call and Body::Start. After an error nothing runs, `done`
   // included.

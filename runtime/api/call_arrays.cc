@@ -1,7 +1,7 @@
 #include "runtime/api/call_arrays.h"
 
-#include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "bef/status_macros.h"
@@ -18,7 +18,9 @@ CallArrays::CallArrays(const ArrayFunction& function, BefrtRuntime& runtime,
       buffers_(arrays_.size()),
       copies_(arrays_.size()),
       checked_ids_(arrays_.size()),
-      ranges_(arrays_.size()) {}
+      ranges_(arrays_.size()) {
+  held_.reserve(arrays_.size() + function.results().size());
+}
 
 absl::Status CallArrays::Take(std::span<BefrtArray* const> arguments,
                               std::span<BefrtArray* const> results,
@@ -27,7 +29,7 @@ absl::Status CallArrays::Take(std::span<BefrtArray* const> arguments,
     BefrtArray* given =
         i < first_result_ ? arguments[i] : results[i - first_result_];
     if (given) {
-      arrays_[i] = Ref<BefrtArray>(*given);
+      arrays_[i] = given;
     } else {
       BEFRT_RETURN_IF_ERROR(Supply(i));
     }
@@ -48,6 +50,10 @@ absl::Status CallArrays::Take(std::span<BefrtArray* const> arguments,
   return absl::OkStatus();
 }
 
+void CallArrays::Hold() {
+  for (BefrtArray* array : arrays_) held_.emplace_back(*array);
+}
+
 absl::Status CallArrays::Deliver(std::span<BefrtArray*> results) {
   for (size_t i = first_result_; i < arrays_.size(); ++i) {
     if (buffers_[i] == arrays_[i]->buffer.get()) continue;
@@ -55,12 +61,12 @@ absl::Status CallArrays::Deliver(std::span<BefrtArray*> results) {
         copy_device_->CopyOut(*buffers_[i], arrays_[i]->host_bytes()));
   }
   for (size_t i = 0; i < results.size(); ++i) {
-    if (!results[i]) results[i] = arrays_[first_result_ + i].Leak();
+    if (!results[i]) results[i] = Ref(*arrays_[first_result_ + i]).Leak();
   }
   return absl::OkStatus();
 }
 
-void CallArrays::Drop() { std::ranges::fill(arrays_, nullptr); }
+void CallArrays::Drop() { held_.clear(); }
 
 const ArrayFunction::Array& CallArrays::port(size_t index) const {
   return index < first_result_ ? function_.parameters()[index]
@@ -85,12 +91,11 @@ absl::Status CallArrays::Supply(size_t index) {
   if (index < first_result_)
     return absl::InvalidArgumentError(Label(index) + " is null");
   const ArrayFunction::Array& result = port(index);
-  if (result.alias) {
-    arrays_[index] = arrays_[*result.alias]->As(result.type);
-    return absl::OkStatus();
-  }
-  BEFRT_ASSIGN_OR_RETURN(arrays_[index],
-                         BefrtArray::Allocate(runtime_, place_, result.type));
+  BEFRT_ASSIGN_OR_RETURN(
+      Ref<BefrtArray> array,
+      result.alias ? arrays_[*result.alias]->As(result.type)
+                   : BefrtArray::Allocate(runtime_, place_, result.type));
+  arrays_[index] = held_.emplace_back(std::move(array)).get();
   return absl::OkStatus();
 }
 

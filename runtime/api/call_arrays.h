@@ -1,5 +1,5 @@
-// The arrays of one call at a time: it checks them against the signature, keeps
-// them alive, supplies the results that the caller left out, and copies host
+// The arrays of one call at a time: it checks them against the signature,
+// supplies the results that the caller left out, and copies host
 // arrays to and from a function's device. When warm it allocates only those
 // results.
 #pragma once
@@ -24,9 +24,13 @@ class CallArrays {
   CallArrays(const ArrayFunction& function, BefrtRuntime& runtime,
              BefrtDevice place);
 
-  // Changes no array. The lists have the signature's lengths.
+  // Borrows the arrays, and changes none. The lists have the signature's
+  // lengths.
   absl::Status Take(std::span<BefrtArray* const> arguments,
                     std::span<BefrtArray* const> results, bool has_stream);
+  // Keeps them alive until Drop. A call that its caller waits for does without,
+  // as threads that share weights would contend for their counts.
+  void Hold();
   // On the function's device.
   ArrayFunction::Binding::Buffers parameter_buffers() const {
     return std::span(buffers_).first(first_result_);
@@ -53,7 +57,8 @@ class CallArrays {
   const BefrtDevice place_;
   const size_t first_result_;
 
-  std::vector<Ref<BefrtArray>> arrays_;
+  std::vector<BefrtArray*> arrays_;
+  std::vector<Ref<BefrtArray>> held_;
   std::vector<Buffer*> buffers_;
   // The device's copies of host arrays, kept from call to call.
   std::vector<Ref<Buffer>> copies_;
