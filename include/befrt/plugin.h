@@ -79,7 +79,8 @@ typedef struct BefrtHost {
   // The rest are not for BEFRT_SYNC kernels: there they make the call fail, do
   // nothing else and return the code.
 
-  // Runs `task` later, once. Only a blocking task may sleep or wait.
+  // Runs `task` later, once, even if the call has failed or is cancelled. Only
+  // a blocking task may sleep or wait.
   BefrtCode (*enqueue)(BefrtCall* call, void (*task)(void* data), void* data);
   BefrtCode (*enqueue_blocking)(BefrtCall* call, void (*task)(void* data),
                                 void* data);
@@ -134,13 +135,14 @@ struct BefrtSetup {
 
   // Makes the load fail, and returns `code`. The first failure is reported.
   BefrtCode (*fail)(BefrtSetup* setup, BefrtCode code, const char* message);
-  // The member of that name, or null.
+  // The member of that name, or null, as for a null `dictionary`.
   const BefrtAttribute* (*find)(const BefrtAttribute* dictionary,
                                 const char* name);
   // The member of that name, or `parent` itself if `name` is null, as a `type`:
   // "string", "list", "dictionary", or numbers as in a signature, such as "f32"
   // or "i64[?]". Integers, and f32 and f64, are converted to another width if
-  // they fit. Otherwise makes the load fail and returns null.
+  // they fit. Otherwise makes the load fail and returns null. A null `parent`
+  // only gives null, so one check can follow several calls.
   const BefrtAttribute* (*require)(BefrtSetup* setup,
                                    const BefrtAttribute* parent,
                                    const char* name, const char* type);
@@ -157,10 +159,11 @@ typedef struct BefrtKernel {
   size_t struct_size;
   const char* name;
   // The operands and the results: "(f32, f32[m,n], any[*]...) -> (f32[n])".
-  //   f32       a scalar, of a type that BefrtElementName gives
-  //   f32[2,?]  a buffer; ? is any size, and a letter is the same size
-  //   throughout any[*]    a buffer of any element type, of any rank T... any
-  //   number of T, at most once on each side
+  // - f32       a scalar, of a type that BefrtElementName gives
+  // - f32[2,?]  a buffer, where ? is any size
+  // - f32[n,n]  a small letter is the same size throughout the signature
+  // - any[*]    a buffer of any element type, of any rank
+  // - T...      any number of T, at most once on each side
   const char* signature;
   // Several threads may be in `run` at once, with the same state. Any code but
   // BEFRT_OK makes the call fail.

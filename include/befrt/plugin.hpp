@@ -122,8 +122,9 @@ class Registry {
 }  // namespace befrt::plugin
 
 // Defines BefrtGetPlugin. The body of a function that takes a Registry&
-// follows. NOLINTBEGIN(bugprone-macro-parentheses): the argument names a
-// parameter.
+// follows.
+//
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a parameter.
 #define BEFRT_CPP_PLUGIN(registry)                                             \
   static void BefrtRegisterCppKernels(::befrt::plugin::Registry& registry);    \
   BEFRT_PLUGIN(befrt_c_registry) {                                             \

@@ -196,6 +196,7 @@ const BefrtAttribute& Attributes::Add(std::string_view name,
 
 const BefrtAttribute* Attributes::Find(const BefrtAttribute* dictionary,
                                        const char* name) {
+  if (!dictionary) return nullptr;
   for (const BefrtAttribute* member : Members(*dictionary)) {
     if (std::strcmp(member->name, name) == 0) return member;
   }
@@ -251,6 +252,11 @@ absl::StatusOr<const BefrtAttribute*> Attributes::Require(
   const std::string subject =
       *found->name ? absl::StrFormat("attribute '%s'", found->name)
                    : "an element of a list attribute";
+  if (found->kind == BEFRT_ATTRIBUTE_OTHER) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "%s must be %s, but has no value that a kernel can read", subject,
+        type));
+  }
   return absl::InvalidArgumentError(absl::StrFormat(
       "%s must be %s, and its %s value does not fit", subject, type, actual));
 }

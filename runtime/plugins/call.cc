@@ -121,6 +121,12 @@ void Call::Enter(absl::FunctionRef<void()> code) {
   if (!status.ok()) Add({.failure = std::move(status)});
 }
 
+bool Call::FailIfCancelled() {
+  if (!request_.cancelled()) return false;
+  Add({.failure = request_.reason()});
+  return true;
+}
+
 BefrtCode Call::Fail(BefrtCode code, const char* message) {
   Add({.failure = Failure(code, message ? message : "the kernel failed")});
   return code;
@@ -155,11 +161,15 @@ absl::Status Call::End() {
 }
 
 void AsyncCall::Start(RunFunction run, bool blocking) {
-  auto work = [this, run] {
+  if (!blocking) {
     EnterAndRun(run);
+    return Release();
+  }
+  work_queue().EnqueueBlocking([this, run] {
+    // It may have waited long for a thread.
+    if (!FailIfCancelled()) EnterAndRun(run);
     Release();
-  };
-  blocking ? work_queue().EnqueueBlocking(work) : work();
+  });
 }
 
 void AsyncCall::Release() {

@@ -49,6 +49,7 @@ class Call : public BefrtCall {
 
   // Calls plugin code.
   void Enter(absl::FunctionRef<void()> code);
+  bool FailIfCancelled();
   WorkQueue& work_queue() const { return target_.runtime().work_queue(); }
 
  private:

@@ -39,6 +39,8 @@ attribute 'value' must be ui8, and its f64 value does not fit
 attribute 'value' must be ui8, and its string value does not fit
 %r = "test.narrow"() {value = [1]} : () -> i32
 attribute 'value' must be ui8, and its list value does not fit
+%r = "test.narrow"() {value} : () -> i32
+attribute 'value' must be ui8, but has no value that a kernel can read
 %r = "test.narrow"() {value = 13} : () -> i32
 test.narrow: 13 is unlucky
 "test.absent"() : () -> ()

@@ -10,6 +10,7 @@
 #include "absl/container/fixed_array.h"
 #include "absl/strings/str_format.h"
 #include "bef/status_macros.h"
+#include "runtime/diagnostic.h"
 #include "runtime/plugins/call.h"
 #include "runtime/plugins/instance.h"
 #include "runtime/tensor.h"
@@ -50,6 +51,7 @@ struct KernelOp {
   }
 
   absl::Status Explain(const absl::Status& failure) const {
+    if (IsLocated(failure)) return failure;  // The request's, not the kernel's.
     return {failure.code(), failure_prefix + std::string(failure.message())};
   }
 

@@ -186,6 +186,73 @@ TEST_F(PluginsTest, AKernelSeesCancellation) {
       Call(1, Request({.cancellation = &cancellation})).status()));
 }
 
+TEST_F(PluginsTest, ABlockingKernelThatAwaitsAThreadIsSkippedIfCancelled) {
+  static std::atomic<bool> cancelled;
+  static int runs;
+  cancelled = false;
+  runs = 0;
+  constexpr auto kCancel = +[](int32_t) {
+    cancelled = true;
+    return ++runs;
+  };
+  ASSERT_TRUE(
+      Register<[](plugin::Registry r) { r.AddBlocking<kCancel>("k"); }>().ok());
+  bef::TestProgram source({"i32"});
+  source.Call("k", {0}, {"i32"});
+  source.Return({source.Call("k", {0}, {"i32"})});
+  Runtime serial(WorkQueue::Create(1));
+  program_ = Program::Load(*source.Open(), registry_, serial).value();
+  const auto blame = [](const absl::Status& error) { ADD_FAILURE() << error; };
+  EXPECT_TRUE(absl::IsCancelled(
+      Call(1, Request({.on_failure = blame, .cancellation = &cancelled}))
+          .status()));
+  EXPECT_EQ(runs, 1);
+  program_ = nullptr;
+}
+
+void MoveIntoTask(plugin::Async async, int32_t x,
+                  plugin::Promise<int32_t> result) {
+  // NOLINTNEXTLINE(bugprone-use-after-move): that is what must work.
+  async.Enqueue(
+      [async = std::move(async), x, result = std::move(result)]() mutable {
+        plugin::Promise<int32_t> moved = std::move(result);
+        result = std::move(moved);
+        result.Set(x + async.threads());
+        if (x == 0) result.Set(0);
+      });
+}
+
+TEST_F(PluginsTest, AsyncAndPromiseMoveButAreSetOnce) {
+  ASSERT_TRUE(
+      Register<[](plugin::Registry r) { r.Add<MoveIntoTask>("k"); }>().ok());
+  Load();
+  EXPECT_EQ(Call(10).value_or(0), 14);
+  EXPECT_THAT(std::string(Call(0).status().message()),
+              HasSubstr("already set"));
+}
+
+TEST_F(PluginsTest, LookingIntoAMissingDictionaryFailsTheLoad) {
+  ASSERT_TRUE(Register([](BefrtRegistry* registry) {
+                BefrtKernel kernel = {};
+                kernel.struct_size = sizeof kernel;
+                kernel.name = "k";
+                kernel.signature = "(i32) -> (i32)";
+                kernel.run = Misbehave;
+                kernel.create = [](BefrtSetup* setup) -> BefrtCode {
+                  const BefrtAttribute* options = setup->require(
+                      setup, setup->attributes, "options", "dictionary");
+                  EXPECT_EQ(setup->find(options, "fast"), nullptr);
+                  return BEFRT_OK;
+                };
+                registry->add_kernel(registry, &kernel);
+              }).ok());
+  bef::TestProgram source({"i32"});
+  source.Return({source.Call("k", {0}, {"i32"})});
+  const auto program = Program::Load(*source.Open(), registry_, runtime_);
+  EXPECT_THAT(std::string(program.status().message()),
+              HasSubstr("'options' of type dictionary is missing"));
+}
+
 // Fails for odd x, in a task that races with those that compute.
 void SumInTasks(const plugin::Async& async, int32_t x,
                 plugin::Promise<int32_t> sum) {

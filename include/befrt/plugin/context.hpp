@@ -94,18 +94,21 @@ class Context {
 };
 
 // The context of an asynchronous kernel. The call ends when the kernel and its
-// tasks have returned and the last copy of this is gone.
+// tasks have returned and the last copy of this is gone. One that was moved
+// from no longer keeps the call from ending, but is usable until it does.
 class Async : public Context {
  public:
   explicit Async(BefrtCall& call) : Context(call) { call_->host->hold(call_); }
   Async(const Async& other) : Async(*other.call_) {}
-  Async(Async&& other) noexcept : Context(other) { other.call_ = nullptr; }
+  Async(Async&& other) noexcept
+      : Context(other), holds_(std::exchange(other.holds_, false)) {}
   Async& operator=(Async other) noexcept {
     std::swap(call_, other.call_);
+    std::swap(holds_, other.holds_);
     return *this;
   }
   ~Async() {
-    if (call_) call_->host->release(call_);
+    if (holds_) call_->host->release(call_);
   }
 
   // Runs `task()` later. An exception in it makes the call fail. Only a
@@ -134,6 +137,8 @@ class Async : public Context {
     };
     enqueue(call_, run, new Job(call_, std::move(task)));
   }
+
+  bool holds_ = true;
 };
 
 // A scalar result that is set later. It keeps the call from ending until then,
@@ -145,25 +150,33 @@ class Promise {
   Promise(Promise&& other) noexcept
       : async_(std::move(other.async_)),
         result_(std::exchange(other.result_, nullptr)) {}
+  Promise& operator=(Promise other) noexcept {
+    std::swap(async_, other.async_);
+    std::swap(result_, other.result_);
+    return *this;
+  }
   ~Promise() {
     if (result_)
       async_.Fail(BEFRT_ABORTED, "the kernel did not set its result");
   }
 
-  // Call one of these, once.
+  // Call one of these, once. A second call throws.
   void Set(T value) {
-    *result_ = value;
-    Finish();
+    T& result = TakeResult();
+    const Async last = std::move(async_);
+    result = value;
   }
   void Fail(BefrtCode code, const std::string& message) {
-    async_.Fail(code, message);
-    Finish();
+    TakeResult();
+    const Async last = std::move(async_);
+    last.Fail(code, message);
   }
 
  private:
-  void Finish() {
-    result_ = nullptr;
-    const Async last = std::move(async_);
+  T& TakeResult() {
+    if (result_) return *std::exchange(result_, nullptr);
+    throw Error(BEFRT_FAILED_PRECONDITION,
+                "the promise was already set, failed or moved");
   }
 
   Async async_;
