@@ -7,8 +7,9 @@
 //
 // Lifetimes. Handles are counted references: a function that gives one gives a
 // reference, to be released once. An object keeps what it needs alive, and so
-// does a call, so handles may be released in any order, at any time and on any
-// thread, also inside a callback.
+// does a call, so handles may be released in any order and on any thread, also
+// inside a callback. Only the arguments of a function that has not returned
+// must be kept.
 //
 // Threads. Any number of threads may use an object at once, except that nothing
 // else may use the elements of an array while they are being written.
@@ -16,7 +17,7 @@
 // Growth. Later releases add fields at the end of structs. Options start with
 // their own size: zero the struct, set `struct_size` to its sizeof, then set
 // what is needed. Structs that the library returns are read through their
-// pointers.
+// pointers. BefrtDevice and BefrtArrayType, which pass by value, never grow.
 #ifndef BEFRT_BEFRT_H_
 #define BEFRT_BEFRT_H_
 
@@ -54,7 +55,7 @@ typedef struct BefrtRuntimeOptions {
   // space of calls. Any thread may call them, until the runtime and all that
   // was made from it are released. `allocate` returns null if it has no memory.
   void* (*allocate)(void* context, size_t size, size_t alignment);
-  void (*deallocate)(void* context, void* data, size_t size);
+  void (*deallocate)(void* context, void* data, size_t size, size_t alignment);
   void* allocator_context;
 } BefrtRuntimeOptions;
 

@@ -59,7 +59,7 @@ BefrtRuntimeOptions Counted(int threads) {
           [](void*, size_t size, size_t alignment) {
             return Allocate(size, alignment);
           },
-          [](void*, void* data, size_t) { std::free(data); }, nullptr};
+          [](void*, void* data, size_t, size_t) { std::free(data); }, nullptr};
 }
 
 TEST(AllocationTest, AWarmCallOnTheCallersBuffersAllocatesNothing) {

@@ -3,8 +3,6 @@
 // references as raw pointers.
 #pragma once
 
-#include <xmmintrin.h>
-
 #include <cstddef>
 #include <initializer_list>
 #include <utility>
@@ -13,6 +11,7 @@
 #include "bef/bytes.h"
 #include "bef/status_macros.h"
 #include "include/befrt/befrt.h"
+#include "runtime/api/float_mode.h"
 #include "runtime/object.h"
 
 namespace befrt::api {
@@ -21,27 +20,6 @@ namespace befrt::api {
 BefrtError* ToError(const absl::Status& status) noexcept;
 // Only in a `catch`.
 BefrtError* ErrorFromException() noexcept;
-
-// Kernels assume that subnormals are kept, that rounding is to nearest and that
-// nothing traps. The caller's own mode must reach neither them nor new threads
-// and oneTBB arenas, which would impose it on other callers.
-class DefaultFloatMode {
- public:
-  DefaultFloatMode() {
-    if (differs()) _mm_setcsr(_MM_MASK_MASK);
-  }
-  DefaultFloatMode(const DefaultFloatMode&) = delete;
-  ~DefaultFloatMode() {
-    if (differs()) _mm_setcsr(callers_);
-  }
-
- private:
-  bool differs() const {
-    return (callers_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK;
-  }
-
-  const unsigned callers_ = _mm_getcsr();
-};
 
 // Runs `body`, which returns a status.
 template <typename Body>

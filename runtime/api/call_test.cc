@@ -2,6 +2,7 @@
 
 #include <xmmintrin.h>
 
+#include <cfenv>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -9,6 +10,7 @@
 #include <map>
 #include <thread>
 
+#include "include/befrt/plugin.hpp"
 #include "runtime/api/test_support.h"
 
 namespace befrt::test {
@@ -277,7 +279,9 @@ TEST(AllocatorTest, ArraysAndArenasComeFromTheCallerAndGoBack) {
     return data;
   };
   EXPECT_THAT([&] { Runtime{options}; }, Fails(BEFRT_INVALID_ARGUMENT, "both"));
-  options.deallocate = [](void* context, void* data, size_t size) {
+  options.deallocate = [](void* context, void* data, size_t size,
+                          size_t alignment) {
+    EXPECT_EQ(alignment, 64);
     EXPECT_EQ(static_cast<Heap*>(context)->blocks.extract(data).mapped(), size);
     std::free(data);
   };
@@ -369,6 +373,32 @@ TEST(FloatModeTest, TheCallersModeIsNeitherUsedNorChanged) {
     ASSERT_THAT(here.Read<float>(), Each(subnormal));
     ASSERT_THAT(elsewhere.results.at(0).Read<float>(), Each(subnormal));
   }
+}
+
+// The C library reads its mode from the x87 unit.
+int32_t RoundingMode() { return std::fegetround(); }
+
+TEST(FloatModeTest, APluginsKernelRoundsToNearestInTheCLibraryToo) {
+  const std::string bef = Translate(R"(
+func.func @main() -> i32 {
+  %mode = "mode"() : () -> i32
+  tfrt.return %mode : i32
+})");
+  std::fesetround(FE_UPWARD);
+  const Runtime runtime(2);
+  runtime.AddPlugin(
+      {sizeof(BefrtPlugin), BEFRT_PLUGIN_ABI, [](BefrtRegistry* c) {
+         plugin::Registry(*c).Add<RoundingMode>("mode");
+       }});
+  const Function mode = LoadMain(runtime, bef);
+  const Array here = mode.Call({})[0];
+  const Outcome elsewhere = CallLater(mode, {}).get();
+  const int after = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(after, FE_UPWARD);
+  EXPECT_THAT(here.Read<int32_t>(), ElementsAre(FE_TONEAREST));
+  EXPECT_THAT(elsewhere.results.at(0).Read<int32_t>(),
+              ElementsAre(FE_TONEAREST));
 }
 
 TEST_F(CallTest, AFunctionThatContradictsItsSignatureIsRefused) {

@@ -20,7 +20,7 @@ class CallersAllocator final : public Allocator {
     return options_.allocate(options_.allocator_context, size, kAlignment);
   }
   void Deallocate(void* pointer, size_t size) override {
-    options_.deallocate(options_.allocator_context, pointer, size);
+    options_.deallocate(options_.allocator_context, pointer, size, kAlignment);
   }
 
  private:
