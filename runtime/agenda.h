@@ -30,15 +30,29 @@ class Agenda {
   // An op that was set aside and can now start.
   void AddReady(FrameOp ready, uint64_t frame_rank) {
     ready_.push_back({ready, frame_rank});
-    std::ranges::push_heap(ready_, Later());
+    if (ready_.size() > 1) std::ranges::push_heap(ready_, Later());
   }
   bool has_ready() const { return !ready_.empty(); }
   // The earliest, so that ready ops run in program order.
   FrameOp TakeReady() {
-    std::ranges::pop_heap(ready_, Later());
+    if (ready_.size() > 1) std::ranges::pop_heap(ready_, Later());
     const FrameOp ready = ready_.back().op;
     ready_.pop_back();
     return ready;
+  }
+
+  // An iteration whose loop can go on.
+  void AddLoop(Frame& iteration) { later_loops_.push_back(&iteration); }
+  bool has_loops() const { return !loops_.empty() || !later_loops_.empty(); }
+  // The one that has waited longest.
+  Frame& TakeLoop() {
+    if (loops_.empty()) {
+      loops_.assign(later_loops_.rbegin(), later_loops_.rend());
+      later_loops_.clear();
+    }
+    Frame& iteration = *loops_.back();
+    loops_.pop_back();
+    return iteration;
   }
 
  private:
@@ -54,6 +68,9 @@ class Agenda {
 
   AsyncValue* arrivals_ = nullptr;
   std::vector<Ready> ready_;
+  // A queue of two stacks, which unlike a deque keeps its memory.
+  std::vector<Frame*> loops_;
+  std::vector<Frame*> later_loops_;
 };
 
 }  // namespace befrt

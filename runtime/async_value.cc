@@ -32,9 +32,13 @@ bool Mailbox::TryPark() {
       empty, &parked_, std::memory_order_release, std::memory_order_relaxed);
 }
 
+void Abandon(AsyncValue& value) {
+  Promise<void>(value).Fail(
+      absl::InternalError("the kernel did not set its result"));
+}
+
 Promises::~Promises() {
-  // Each fails as it is dropped.
-  for (AsyncValue& value : values_) const Promise<void> unset(value);
+  for (AsyncValue& value : values_) Abandon(value);
 }
 
 void Promises::Set(std::vector<Result> results) {

@@ -81,6 +81,9 @@ class Mailbox {
   static inline AsyncValue parked_;
 };
 
+// Fails a value whose promise was dropped.
+void Abandon(AsyncValue& value);
+
 // The duty to resolve one result, of a scalar, chain or handle type T. A
 // promise that is destroyed unset fails its result, so no call hangs.
 template <typename T>
@@ -93,7 +96,7 @@ class Promise {
       : value_(std::exchange(other.value_, nullptr)) {}
   Promise& operator=(Promise&&) = delete;
   ~Promise() {
-    if (value_) Fail(absl::InternalError("the kernel did not set its result"));
+    if (value_) Abandon(*value_);
   }
 
   // Call one of these, once.

@@ -12,7 +12,7 @@ constexpr std::chrono::microseconds kSlowMove(2);
 
 }  // namespace
 
-void Backlog::Push(Task task) {
+void Backlog::Push(Task&& task) {
   std::lock_guard lock(mutex_);
   if (tasks_.size() == tasks_.capacity() && first_ > tasks_.size() / 2) {
     tasks_.erase(tasks_.begin(), tasks_.begin() + std::exchange(first_, 0));

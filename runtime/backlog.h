@@ -30,7 +30,7 @@ class alignas(kCacheLine) Backlog {
   // Makes the caller the owner, unless there is one.
   bool TryClaim() { return !claimed_ && !claimed_.exchange(true); }
   // For the owner. Pop gives null if there is no task.
-  void Push(Task task);
+  void Push(Task&& task);
   Task Pop();
   // Ends the ownership, and gives the remaining tasks away.
   void Release(Sink sink);

@@ -20,6 +20,8 @@ using Phase = Frame::Phase;
 constexpr uint32_t kMaxClosedFrames = 1024;
 // How often a loop looks for other work to give way to.
 constexpr uint32_t kIterationsPerTurn = 64;
+// How often it gives way to other executions, when there is only one thread.
+constexpr uint32_t kIterationsPerTask = 4096;
 // How often a kernel that was quick is timed again. A prime, so that loops do
 // not bring the same op round each time.
 constexpr uint32_t kQuickRunsPerTiming = 61;
@@ -138,6 +140,7 @@ void Execution::Sweep(Frame* frame) {
   Register* registers = frame.registers();
   const Request& request = this->request();
   Focus(frame, kernel_frame_);
+  // Most sweeps take timed ops that have all been quick for inline ones.
   const bool trusting = plan.has_timed_ops &&
                         std::atomic_ref(plan.unproven_count) == 0 &&
                         !IsTimingDue();
@@ -194,6 +197,7 @@ void Execution::Sweep(Frame* frame) {
       break;
     case Mode::kTimed:
       if (IsQuick(plan.ops[op])) {
+        // A regular frame comes here only when its sweep is not trusting.
         EndOp(frame, op,
               frame.regular() || IsTimingDue()
                   ? RunAndTimeKernel(plan, op, kernel_frame_)
@@ -298,15 +302,21 @@ absl::Status Execution::Blame(const Plan& plan, uint32_t op,
     return Pause(frame, Phase::kAwaitsOps);
   }
   if (++iteration_count_ % kIterationsPerTurn == 0 &&
-      (has_posted() || !slow_ops_.empty() || !loops_.empty() ||
+      (has_posted() || !slow_ops_.empty() || commons_.agenda.has_loops() ||
        commons_.agenda.has_ready())) {
-    loops_.push_back(&frame);
+    commons_.agenda.AddLoop(frame);
     return Pause(frame, Phase::kOpen);
   }
   Frame::Link link = frame.link;
   if (link.count != Jump::kWhile) --link.count;
   Frame& next = Enter(frame.plan(), frame, carried, link);
   Close(frame);
+  // A loop may be polling for what a task will do, and no other thread can.
+  if (iteration_count_ % kIterationsPerTask == 0 &&
+      kernel_frame_.runtime.work_queue().threads() == 1) [[unlikely]] {
+    interrupted_ = &next;
+    return nullptr;
+  }
   return &next;
 }
 
@@ -333,7 +343,7 @@ Frame* Execution::Abandon(Frame& frame, const absl::Status& error) {
   Close(frame);
   if (link.detached) [[unlikely]] {
     link.caller->Rejoin();
-    Settle(*link.caller);
+    Settle(link.caller);
     return nullptr;
   }
   link.caller->Drop(link.caller->plan().ops[link.op].unused_results);
@@ -349,28 +359,28 @@ Frame* Execution::Abandon(Frame& frame, const absl::Status& error) {
   }
   frame.phase = Phase::kClosed;
   ++closed_count_;
+  frame.link.caller->Hold();
 }
 
 void Execution::Resume() {
   Agenda& agenda = commons_.agenda;
   while (true) {
+    if (interrupted_) return Wake();
     if (AsyncValue* value = agenda.TakeArrival()) {
       Frame& frame = *value->frame;
       frame.Receive(*value);
-      Settle(frame);
+      Settle(&frame);
     } else if (agenda.has_ready()) {
       const auto [frame, op] = agenda.TakeReady();
       Focus(*frame, kernel_frame_);
       Frame* callee = StartOp(*frame, op);
-      callee ? Sweep(callee) : Settle(*frame);
+      callee ? Sweep(callee) : Settle(frame);
     } else if (has_posted()) {
       ReceivePosted();
     } else if (!slow_ops_.empty()) {
       StartSlowOps();
-    } else if (!loops_.empty()) {
-      Frame* iteration = loops_.front();
-      loops_.erase(loops_.begin());
-      Sweep(iteration);
+    } else if (agenda.has_loops()) {
+      Sweep(&agenda.TakeLoop());
     } else if (unposted_count_ == 0) {
       return Finish();
     } else if (TryPark()) {
@@ -380,7 +390,10 @@ void Execution::Resume() {
 }
 
 void Execution::Wake() {
-  kernel_frame_.runtime.work_queue().Enqueue([this] { Resume(); });
+  kernel_frame_.runtime.work_queue().Enqueue([this] {
+    if (interrupted_) Sweep(std::exchange(interrupted_, nullptr));
+    Resume();
+  });
 }
 
 void Execution::ReceivePosted() {
@@ -400,12 +413,13 @@ void Execution::ReceivePosted() {
     }
     --unposted_count_;
     frame.Receive(value);
-    Settle(frame);
+    Settle(&frame);
   }
 }
 
 void Execution::StartSlowOps() {
-  if (slow_ops_.size() > 1 || unposted_count_ > 0 || !loops_.empty()) {
+  if (slow_ops_.size() > 1 || unposted_count_ > 0 ||
+      commons_.agenda.has_loops()) {
     for (const auto& [frame, op] : slow_ops_) HandOver(*frame, op);
     return slow_ops_.clear();
   }
@@ -418,7 +432,7 @@ void Execution::StartSlowOps() {
     Focus(*frame, kernel_frame_);
     EndOp(*frame, op, RunAndTimeKernel(frame->plan(), op, kernel_frame_));
   }
-  Settle(*frame);
+  Settle(frame);
 }
 
 void Execution::HandOver(Frame& frame, uint32_t op) {
@@ -445,23 +459,19 @@ void Execution::HandOver(Frame& frame, uint32_t op) {
   });
 }
 
-void Execution::Settle(Frame& frame) {
-  switch (frame.phase) {
-    case Phase::kOpen:
-      return;
-    case Phase::kClosed:
-      if (!frame.idle()) return;
-      --closed_count_;
-      return frames_.Return(frame);
-    case Phase::kAwaitsCondition:
-      if (frame.pending(frame.plan().results.back())) return;
-      break;
-    case Phase::kAwaitsOps:
-      if (!frame.idle()) return;
-      break;
+void Execution::Settle(Frame* frame) {
+  while (frame->phase == Phase::kClosed && frame->idle()) {
+    Frame* caller = frame->link.caller;
+    frames_.Return(*std::exchange(frame, caller));
+    --closed_count_;
+    caller->Rejoin();
   }
-  frame.phase = Phase::kOpen;
-  loops_.push_back(&frame);
+  if ((frame->phase == Phase::kAwaitsOps && frame->idle()) ||
+      (frame->phase == Phase::kAwaitsCondition &&
+       !frame->pending(frame->plan().results.back()))) {
+    frame->phase = Phase::kOpen;
+    commons_.agenda.AddLoop(*frame);
+  }
 }
 
 void Execution::Finish() {

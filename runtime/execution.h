@@ -78,7 +78,7 @@ class Execution final : private Mailbox {
   void StartSlowOps();
   void HandOver(Frame& frame, uint32_t op);
   // Does what a frame was waiting to do, if it no longer has to wait.
-  void Settle(Frame& frame);
+  void Settle(Frame* frame);
   void Finish();
 
   Pool<Execution>& home_;
@@ -88,8 +88,8 @@ class Execution final : private Mailbox {
 
   // Slow ops that can start. They wait until it is clear what else there is.
   std::vector<FrameOp> slow_ops_;
-  // Iterations whose loops can go on, oldest first.
-  std::vector<Frame*> loops_;
+  // Where the sweep stopped to let the work queue's other tasks run.
+  Frame* interrupted_ = nullptr;
   uint32_t unposted_count_ = 0;
   uint32_t closed_count_ = 0;
   uint32_t iteration_count_ = 0;

@@ -56,7 +56,6 @@ Frame::Table& Frame::MakeIrregular() {
 
 void Frame::ResetTable() {
   regular_ = true;
-  phase = Phase::kOpen;
   if (!std::exchange(table_->failed, false)) return;
   for (AsyncValue& value : table_->values) {
     value.state = State::kReady;
@@ -140,7 +139,7 @@ void Frame::Receive(AsyncValue& value) {
 void Frame::Detach(uint32_t op) {
   MakeIrregular();
   for (AsyncValue& result : results(op)) MakePending(result);
-  ++unfinished_;
+  Hold();
   if (suspended(op)) Retire(op);
 }
 

@@ -63,13 +63,15 @@ class Frame {
       ResetTable();
     }
     next_op = 0;
+    phase = Phase::kOpen;
   }
 
   const Plan& plan() const { return plan_; }
   Register* registers() { return reinterpret_cast<Register*>(this + 1); }
 
   bool regular() const { return regular_; }
-  // No value is pending, and no op is set aside or running elsewhere.
+  // No value is pending, and no op is set aside or running elsewhere, here or
+  // in a callee.
   bool idle() const { return unfinished_ == 0; }
   bool pending(uint32_t value) const {
     return !regular_ && table_->values[value].state == State::kPending;
@@ -118,6 +120,8 @@ class Frame {
   // For an op whose body has a frame of its own: lets go of the operands, and
   // keeps this frame, with the results pending, until Rejoin.
   void Detach(uint32_t op);
+  // Keeps this frame until Rejoin, for a callee whose ops go on.
+  void Hold() { ++unfinished_; }
   void Rejoin() { --unfinished_; }
 
   std::span<AsyncValue> results(uint32_t op);
@@ -163,7 +167,7 @@ class Frame {
   bool regular_ = true;
   // Spares a body of scalars from looking anything up in its plan.
   const bool has_handles_;
-  // Pending values, suspended ops and detached callees.
+  // Pending values, suspended ops and callees that have not ended.
   uint32_t unfinished_ = 0;
   const Plan& plan_;
   FrameCommons& commons_;

@@ -46,7 +46,7 @@ class FramePool {
   }
 
  private:
-  static constexpr size_t kKeptBytes = size_t{16} << 20;
+  static constexpr size_t kKeptBytes = size_t{4} << 20;
 
   FrameCommons& commons_;
   // For each plan, a list that is linked as callers are.

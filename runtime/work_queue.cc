@@ -96,10 +96,11 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Job {
     Backlog* backlog = OwnBacklog();
     if (!backlog) return arena_.Spawn(Queue(std::move(task)));
     backlog->Push(std::move(task));
-    RecruitHelpers(1);
+    RecruitHelpers(/*watcher=*/true);
   }
 
   void EnqueueBlocking(Task task) override {
+    // The task may end, and its owner destroy the queue, before this returns.
     const Task held = arena_.Hold();
     blocking_.Enqueue([held = arena_.Hold(), task = std::move(task)]() mutable {
       std::exchange(task, nullptr)();
@@ -111,8 +112,12 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Job {
     if (lanes > 1) {
       for (SharedLoop& loop : loops_) {
         if (!loop.TryOpen(count, grain, lanes, body)) continue;
-        RecruitHelpers(lanes - 1);
-        return loop.Finish(TaskArena::ThreadNumber());
+        loop_seats_ += lanes - 1;
+        // The loop may take the helper that was watching the backlogs.
+        RecruitHelpers(/*watcher=*/lanes < threads_ && AnyBacklogHasTasks());
+        loop.Finish(TaskArena::ThreadNumber());
+        loop_seats_ -= lanes - 1;
+        return;
       }
     }
     if (count > 0) body(0, count);
@@ -189,7 +194,9 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Job {
     return *new QueuedTask(*this, std::move(task));
   }
 
-  void RecruitHelpers(int wanted) {
+  // Enough for the open loops, and maybe one to watch the backlogs.
+  void RecruitHelpers(bool watcher) {
+    const int wanted = loop_seats_ + watcher;
     for (int count = helper_count_; count < wanted;) {
       if (!helper_count_.compare_exchange_weak(count, count + 1)) continue;
       arena_.Enqueue(*this);
@@ -199,6 +206,10 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Job {
 
   bool AnyLoopWantsHelp() const {
     return std::ranges::any_of(loops_, &SharedLoop::wants_help);
+  }
+
+  bool AnyBacklogHasTasks() {
+    return std::ranges::any_of(backlogs_, &Backlog::HasTasks);
   }
 
   // Returns whether any is in use.
@@ -225,13 +236,10 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Job {
       if (called || InspectBacklogs(now)) last_busy = now;
     } while (now - last_busy < kHelperSpin && !needed_elsewhere());
     // What has just begun may have counted on this helper.
-    const int before = helper_count_--;
-    if (AnyLoopWantsHelp()) {
-      RecruitHelpers(before);
-    } else if (std::ranges::any_of(backlogs_, &Backlog::HasTasks)) {
-      InspectBacklogs(Backlog::Clock::now());
-      RecruitHelpers(1);
-    }
+    --helper_count_;
+    if (AnyBacklogHasTasks()) InspectBacklogs(Backlog::Clock::now());
+    const bool watcher = AnyBacklogHasTasks();
+    if (watcher || AnyLoopWantsHelp()) RecruitHelpers(watcher);
   }
 
   const int threads_;
@@ -242,7 +250,9 @@ class StealingWorkQueue final : public WorkQueue, private TaskArena::Job {
   // Tasks in the arena that have not started, to which helpers give way.
   std::atomic<int> queued_count_ = 0;
   std::atomic<bool> stopping_ = false;
-  alignas(kCacheLine) std::atomic<bool> caller_inside_ = false;
+  // The helpers that the running loops have room for.
+  alignas(kCacheLine) std::atomic<int> loop_seats_ = 0;
+  std::atomic<bool> caller_inside_ = false;
 
   BlockingPool blocking_;
   // Last, as its destructor waits for the tasks, which use all of the above.

@@ -164,3 +164,46 @@ func.func @a_callee_releases_its_argument() {
       : (!tfrt.test.resource, !tfrt.chain) -> !tfrt.chain
   tfrt.return
 }
+
+// Several waves of blocks, each of which waits for a task.
+// CHECK: 'many_blocks' returned 50005000
+func.func @many_blocks() -> i32 {
+  %start = tfrt.constant.i32 0
+  %end = tfrt.constant.i32 10000
+  %one = tfrt.constant.i32 1
+  %ends = "tfrt_test.atomic.create.i32"() : () -> !test.atomic.i32
+  %done = tfrt.parallel_for.i32 %start to %end fixed %one, %ends : !test.atomic.i32 {
+    %now = tfrt.new.chain
+    %zero = tfrt.constant.i32 0
+    %late = "tfrt_test.async_add.i32"(%end, %zero) : (i32, i32) -> i32
+    %added = "tfrt_test.atomic.add.i32"(%ends, %late, %now)
+        : (!test.atomic.i32, i32, !tfrt.chain) -> !tfrt.chain
+    tfrt.return %added : !tfrt.chain
+  }
+  %sum, %read = "tfrt_test.atomic.get.i32"(%ends, %done)
+      : (!test.atomic.i32, !tfrt.chain) -> (i32, !tfrt.chain)
+  tfrt.return %sum : i32
+}
+
+func.func @is_zero(%flag: !test.atomic.i32) -> (!test.atomic.i32, i1) {
+  %now = tfrt.new.chain
+  %zero = tfrt.constant.i32 0
+  %value, %read = "tfrt_test.atomic.get.i32"(%flag, %now)
+      : (!test.atomic.i32, !tfrt.chain) -> (i32, !tfrt.chain)
+  %again = tfrt.equal.i32 %value, %zero
+  tfrt.return %flag, %again : !test.atomic.i32, i1
+}
+
+// CHECK: 'a_polling_loop_lets_tasks_run' returned !test.atomic.i32 value
+func.func @a_polling_loop_lets_tasks_run() -> !test.atomic.i32 {
+  %flag = "tfrt_test.atomic.create.i32"() : () -> !test.atomic.i32
+  tfrt_test.do.async %flag : (!test.atomic.i32) -> () {
+    %now = tfrt.new.chain
+    %set = "tfrt_test.atomic.inc.i32"(%flag, %now) : (!test.atomic.i32, !tfrt.chain) -> !tfrt.chain
+    tfrt.return
+  }
+  %true = tfrt.constant.i1 true
+  %seen = tfrt.while %true @is_zero(%flag) parallel_iterations(1)
+      : (!test.atomic.i32) -> (!test.atomic.i32)
+  tfrt.return %seen : !test.atomic.i32
+}

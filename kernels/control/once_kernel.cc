@@ -1,6 +1,6 @@
+#include <list>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,37 +14,58 @@
 namespace befrt {
 namespace {
 
-// The results of one function, and the ops that wait for them.
+// The results of one function, and the ops that wait for them. These may be of
+// several requests, so one that is cancelled leaves the call to the next.
 class Memo {
  public:
-  // Returns whether the caller is the first, and must call the function.
-  bool Join(Promises promises) {
-    std::lock_guard lock(mutex_);
-    if (results_) {
-      promises.Set(*results_);
-      return false;
-    }
-    waiters_.push_back(std::move(promises));
-    return waiters_.size() == 1;
-  }
+  struct Waiter {
+    Request& request;
+    std::vector<Value> arguments;
+    Promises promises;
+  };
 
-  // The memo may be gone by the time this returns.
-  void Fill(std::vector<Result> results, bool keep) {
-    std::vector<Promises> waiters;
-    {
-      std::lock_guard lock(mutex_);
-      if (keep) results_ = results;
-      waiters.swap(waiters_);
-    }
-    // The last post may end the request, after which no handle should remain.
-    for (Promises& waiter : std::span(waiters).subspan(1)) waiter.Set(results);
-    waiters.front().Set(std::move(results));
+  void Join(const Body& body, WorkQueue& queue, Waiter waiter) {
+    std::lock_guard lock(mutex_);
+    if (results_) return waiter.promises.Set(*results_);
+    waiters_.push_back(std::move(waiter));
+    if (waiters_.size() == 1) CallForFirst(body, queue);
   }
 
  private:
+  // Requires the mutex. The call is a task, so that one function's use of
+  // another takes no native stack.
+  void CallForFirst(const Body& body, WorkQueue& queue) {
+    queue.Enqueue([this, &body, &queue, &first = waiters_.front()] {
+      StartBody(body, first.request, first.arguments,
+                [this, &body, &queue](std::vector<Result> results) {
+                  End(body, queue, std::move(results));
+                });
+    });
+  }
+
+  // The memo may be gone by the time this returns.
+  void End(const Body& body, WorkQueue& queue, std::vector<Result> results) {
+    std::list<Waiter> served;
+    {
+      std::lock_guard lock(mutex_);
+      if (waiters_.front().request.cancelled()) {
+        served.splice(served.end(), waiters_, waiters_.begin());
+        if (!waiters_.empty()) CallForFirst(body, queue);
+      } else {
+        results_ = results;
+        served.swap(waiters_);
+      }
+    }
+    // The last post may end a request, after which no handle should remain.
+    for (; served.size() > 1; served.pop_front()) {
+      served.front().promises.Set(results);
+    }
+    served.front().promises.Set(std::move(results));
+  }
+
   std::mutex mutex_;
   std::optional<std::vector<Result>> results_;
-  std::vector<Promises> waiters_;
+  std::list<Waiter> waiters_;
 };
 
 class Once {
@@ -62,17 +83,9 @@ class Once {
 
   void operator()(Runtime& runtime, Request& request, Variadic<Value> operands,
                   Promises promises) const {
-    Memo& memo = request.resources().Get<Memo>(key_);
-    if (!memo.Join(std::move(promises))) return;
-    // As a task, so that one function's use of another takes no native stack.
-    runtime.work_queue().Enqueue([this, &request, &memo,
-                                  arguments = CopyValues(operands)] {
-      StartBody(*callee_, request, arguments,
-                [&request, &memo](std::vector<Result> results) {
-                  // The resources may serve later requests.
-                  memo.Fill(std::move(results), /*keep=*/!request.cancelled());
-                });
-    });
+    request.resources().Get<Memo>(key_).Join(
+        *callee_, runtime.work_queue(),
+        {request, CopyValues(operands), std::move(promises)});
   }
 
  private:

@@ -14,23 +14,83 @@
 namespace befrt {
 namespace {
 
-// Sets a chain when its last owner lets go, to the first error if there was
-// one.
-class Gathering {
+// One run of an op. Its blocks start in waves, so that only so many of them
+// wait at a time.
+class Blocks {
  public:
-  explicit Gathering(Promise<Chain> done) : done_(std::move(done)) {}
-  ~Gathering() { done_.Set(std::move(status_)); }
+  struct Range {
+    int64_t start;
+    int64_t end;
+    int64_t block_size;
+  };
+
+  Blocks(const Body& body, WorkQueue& queue, Request& request, Range range,
+         std::vector<Value> operands, Promise<Chain> done)
+      : body_(body),
+        queue_(queue),
+        request_(request),
+        left_(range),
+        operands_(std::move(operands)),
+        done_(std::move(done)) {}
+
+  // Starts the next wave, or else sets the chain.
+  static void GoOn(std::unique_ptr<Blocks> blocks) {
+    if (blocks->request_.cancelled()) {
+      return blocks->done_.Fail(blocks->request_.reason());
+    }
+    if (blocks->left_.start >= blocks->left_.end) {
+      return blocks->done_.Set(std::move(blocks->first_error_));
+    }
+    WorkQueue& queue = blocks->queue_;
+    queue.Enqueue([blocks = std::move(blocks)]() mutable {
+      // Each block shares the wave, and the last to end goes on.
+      StartWave(Wave(blocks.release(), [](Blocks* ended) {
+        GoOn(std::unique_ptr<Blocks>(ended));
+      }));
+    });
+  }
+
+ private:
+  using Wave = std::shared_ptr<Blocks>;
+
+  static constexpr int64_t kBlocksPerWave = 4096;
+
+  static void StartWave(const Wave& wave) {
+    const Range range = wave->left_;
+    const int64_t count = std::min(
+        (range.end - range.start - 1) / range.block_size + 1, kBlocksPerWave);
+    wave->left_.start += count * range.block_size;
+    wave->queue_.ParallelFor(count, 1, [&](int64_t first, int64_t last) {
+      std::vector<Value> arguments(2);
+      arguments.insert(arguments.end(), wave->operands_.begin(),
+                       wave->operands_.end());
+      for (int64_t block = first; block < last; ++block) {
+        const int64_t start = range.start + block * range.block_size;
+        const int64_t end = std::min(start + range.block_size, range.end);
+        arguments[0] = Value(static_cast<int32_t>(start));
+        arguments[1] = Value(static_cast<int32_t>(end));
+        StartBody(wave->body_, wave->request_, arguments,
+                  [wave](const std::vector<Result>& results) {
+                    if (!results.empty()) wave->Note(results[0].status);
+                  });
+      }
+    });
+  }
 
   void Note(const absl::Status& status) {
     if (status.ok()) return;
     std::lock_guard lock(mutex_);
-    status_.Update(status);
+    first_error_.Update(status);
   }
 
- private:
+  const Body& body_;
+  WorkQueue& queue_;
+  Request& request_;
+  Range left_;
+  const std::vector<Value> operands_;
   Promise<Chain> done_;
   std::mutex mutex_;
-  absl::Status status_;
+  absl::Status first_error_;
 };
 
 // Runs a region, or a function, on each block of a range.
@@ -54,48 +114,13 @@ class ParallelFor {
       return done.Fail(absl::InvalidArgumentError(absl::StrFormat(
           "the block size is %d, but must be at least 1", block_size)));
     }
-    Blocks blocks{*body_,
-                  request,
-                  start,
-                  end,
-                  block_size,
-                  CopyValues(operands),
-                  std::make_shared<Gathering>(std::move(done))};
-    runtime.work_queue().Enqueue([&runtime, blocks = std::move(blocks)] {
-      runtime.work_queue().ParallelFor(blocks.count(), 1, blocks);
-    });
+    Blocks::GoOn(std::make_unique<Blocks>(*body_, runtime.work_queue(), request,
+                                          Blocks::Range{start, end, block_size},
+                                          CopyValues(operands),
+                                          std::move(done)));
   }
 
  private:
-  struct Blocks {
-    int64_t count() const {
-      return std::max<int64_t>(end - start + size - 1, 0) / size;
-    }
-
-    void operator()(int64_t first, int64_t last) const {
-      std::vector<Value> arguments(2);
-      arguments.insert(arguments.end(), operands.begin(), operands.end());
-      for (int64_t block = first; block < last; ++block) {
-        if (request.cancelled()) return gathering->Note(request.reason());
-        const int64_t begin = start + block * size;
-        arguments[0] = Value(static_cast<int32_t>(begin));
-        arguments[1] = Value(static_cast<int32_t>(std::min(begin + size, end)));
-        StartBody(body, request, arguments,
-                  [gathering = gathering](const std::vector<Result>& results) {
-                    if (!results.empty()) gathering->Note(results[0].status);
-                  });
-      }
-    }
-
-    const Body& body;
-    Request& request;
-    int64_t start;
-    int64_t end;
-    int64_t size;
-    std::vector<Value> operands;
-    std::shared_ptr<Gathering> gathering;
-  };
-
   const Body* body_ = nullptr;
 };
 
