@@ -87,7 +87,10 @@ def Gpu_BlasScalOp
 
 def Gpu_BlasGemmAlgoOp : Gpu_Op<"blas.gemm.algo", [Pure]> {
   let summary = "names one of cuBLAS's ways to multiply matrices";
-  let description = [{ Example: `%algo = tfrt_gpu.blas.gemm.algo CUBLAS_GEMM_DEFAULT` }];
+  let description = [{
+    The `TENSOR_OP` ones run as the default, so only a product's compute type
+    decides its precision. Example: `%algo = tfrt_gpu.blas.gemm.algo CUBLAS_GEMM_DEFAULT`
+  }];
   let arguments = (ins Gpu_GemmAlgorithm:$algorithm);
   let results = (outs Gpu_BlasGemmAlgo:$result);
   let assemblyFormat = "$algorithm attr-dict";

@@ -97,7 +97,8 @@ def Gpu_EventSynchronizeOp : Gpu_EffectOp<"event.synchronize"> {
 def Gpu_AllocatorCreateOp
     : Gpu_CreateOp<"allocator.create", "gives a new pool of device memory", Gpu_Allocator> {
   let description = [{
-    The pool keeps freed memory for its later allocations.
+    The pool keeps freed memory for its later allocations. GPUs with peer access
+    can reach it, as collectives need.
     Example: `%allocator = tfrt_gpu.allocator.create %context`
   }];
 }

@@ -46,6 +46,14 @@ func.func @wrong_generic_alpha(%alpha: f64, %ch: !tfrt.chain, %h: !tfrt_gpu.blas
 
 // -----
 
+func.func @enumerator_of_rocm() {
+  // expected-error @+1 {{one of the following enum values for attribute 'algorithm' [CUBLAS_GEMM_DEFAULT}}
+  %algo = tfrt_gpu.blas.gemm.algo rocblas_gemm_algo_standard
+  tfrt.return
+}
+
+// -----
+
 func.func @enumerator_of_another_kind(%context: !tfrt_gpu.context) {
   // expected-error @+1 {{CUFFT_C2C}}
   %plan = tfrt_gpu.fft.create %context, CUDA_C_32F, 1, [4], [4, 1], [4, 1]

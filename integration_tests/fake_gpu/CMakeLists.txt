@@ -45,9 +45,11 @@ fake_gpu_library(cudnn 9
   SOURCES libraries/convolution.cc libraries/cudnn.cc libraries/cudnn_descriptor.cc
           libraries/cudnn_operations.cc libraries/cudnn_planning.cc
   DEPS befrt_fake_arrays)
-fake_gpu_library(nccl 2 SOURCES libraries/clique.cc libraries/collective.cc libraries/nccl.cc
-                 DEPS fake_cuda)
-befrt_test(fake_nccl SOURCES libraries/nccl_test.cc DEPS fake_nccl)
+if(BEFRT_INCLUDE_DIR_nccl)
+  fake_gpu_library(nccl 2 SOURCES libraries/clique.cc libraries/collective.cc libraries/nccl.cc
+                   DEPS fake_cuda)
+  befrt_test(fake_nccl SOURCES libraries/nccl_test.cc DEPS fake_nccl)
+endif()
 
 # Fusing libdevice's compensated sums would cost powf about ten units in the last place.
 set(libdevice_ptx ${CMAKE_CURRENT_BINARY_DIR}/libdevice_test.ptx)

@@ -4,13 +4,18 @@ befrt_library(cuda_kernels
           matmul.cc memory_pool.cc module.cc plugin_target.cc stream.cc
           batch_support.cc blas.cc blas_kernels.cc device_array.cc fft.cc fft_kernels.cc
           memory_kernels.cc solver.cc solver_kernels.cc tensor_kernels.cc turns.cc
-          ccl_kernels.cc communicator.cc convolution_engine.cc dnn_kernels.cc roll_call.cc
-          stream_tracer.cc
-  DEPS befrt_runtime befrt_tracing befrt_cuda_headers absl::fixed_array ${CMAKE_DL_LIBS})
+          convolution_engine.cc dnn_kernels.cc roll_call.cc stream_tracer.cc
+  DEPS befrt_runtime befrt_tracing befrt_cuda_headers absl::fixed_array absl::inlined_vector
+       ${CMAKE_DL_LIBS})
+if(BEFRT_INCLUDE_DIR_nccl)
+  target_sources(befrt_cuda_kernels PRIVATE ccl_kernels.cc communicator.cc)
+  set_source_files_properties(cuda_kernels.cc PROPERTIES COMPILE_DEFINITIONS BEFRT_CCL_KERNELS)
+endif()
 
 befrt_test(roll_call SOURCES roll_call_test.cc DEPS befrt_cuda_kernels)
 befrt_test(cudnn_planning SOURCES convolution_engine_test.cc DEPS befrt_cuda_kernels)
-befrt_test(cuda_plans SOURCES dense_libraries_test.cc plans_test.cc DEPS befrt_cuda_kernels)
+befrt_test(cuda_plans SOURCES dense_libraries_test.cc device_array_test.cc plans_test.cc
+           DEPS befrt_cuda_kernels)
 if(BEFRT_BUILD_TESTS)
   set(search LD_LIBRARY_PATH=path_list_prepend)
   set_tests_properties(cudnn_planning_test PROPERTIES

@@ -71,12 +71,16 @@ Matrices::Shape Before(cublasOperation_t transpose, Matrices::Shape shape) {
   return shape;
 }
 
-// Blocks of one matrix interleave, so ranges that merely overlap are allowed.
 absl::Status ExpectApart(const DeviceRange& result, const DeviceRange& input) {
-  if (result.address != input.address || !result.Overlaps(input)) {
-    return absl::OkStatus();
-  }
+  if (!result.SharesBytesWith(input)) return absl::OkStatus();
   return absl::InvalidArgumentError("the result would overwrite an input");
+}
+
+// A TENSOR_OP algorithm would round f32 to f16, whatever the compute type says.
+// The library takes tensor cores without being told.
+cublasGemmAlgo_t AtFullPrecision(cublasGemmAlgo_t algorithm) {
+  return algorithm >= CUBLAS_GEMM_DEFAULT_TENSOR_OP ? CUBLAS_GEMM_DEFAULT
+                                                    : algorithm;
 }
 
 }  // namespace
@@ -132,7 +136,9 @@ absl::Status Blas::Run(const Stream& stream, const Axpy& axpy) {
                          Locate("x", stream, Access::kRead, x, n));
   BEFRT_ASSIGN_OR_RETURN(const DeviceRange to,
                          Locate("y", stream, Access::kWrite, y, n));
-  if (x.increment != y.increment) BEFRT_RETURN_IF_ERROR(ExpectApart(to, from));
+  const bool is_in_place =
+      from.address == to.address && x.increment == y.increment;
+  if (!is_in_place) BEFRT_RETURN_IF_ERROR(ExpectApart(to, from));
   if (n == 0) return absl::OkStatus();
   return On(stream, [&] {
     return BEFRT_BLAS(cublasAxpyEx)(
@@ -184,7 +190,7 @@ absl::Status Blas::Run(const Stream& stream, const Gemm& gemm) {
         gemm.k, alpha, a, gemm.a.array.type, gemm.a.ld, gemm.a.stride, b,
         gemm.b.array.type, gemm.b.ld, gemm.b.stride, beta, c, gemm.c.array.type,
         gemm.c.ld, gemm.c.stride, gemm.count, gemm.compute_type,
-        gemm.algorithm);
+        AtFullPrecision(gemm.algorithm));
   });
 }
 

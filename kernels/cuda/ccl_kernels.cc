@@ -63,6 +63,10 @@ void Create(Runtime& runtime, Context& context, int32_t rank, int32_t count,
   SetBlocking(
       runtime, std::move(result),
       [&, rank, count]() -> absl::StatusOr<Ref<Communicator>> {
+        if (!context.is_primary()) {
+          return absl::InvalidArgumentError(
+              "NCCL works in a GPU's primary context: use context.primary");
+        }
         BEFRT_RETURN_IF_ERROR(CheckRoomFor(count, runtime.work_queue()));
         BEFRT_RETURN_IF_ERROR(
             id.ranks.Answer(rank, count, context.device(), absl::Minutes(1)));

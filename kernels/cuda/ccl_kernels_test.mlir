@@ -1,4 +1,4 @@
-// REQUIRES: cuda
+// REQUIRES: nccl
 // RUN: tfrt_opt %s | tfrt_translate --mlir-to-bef -o %t.bef
 // DEFINE: %{run} = env BEFRT_FAKE_GPU_DEVICES=3 %with_fake_gpu bef_executor %t.bef
 // RUN: env BEFRT_FAKE_GPU_SEED=1 %{run} --functions=three_ranks --threads=2 | FileCheck %s
@@ -29,8 +29,12 @@ func.func @rank(%rank: i32, %previous: i32, %next: i32, %id: !tfrt_gpu.ccl.id, %
   %ccl = tfrt_gpu.ccl.create %context, %rank, %count, %id
 
   %output = tfrt_dht.create_uninitialized_tensor.i32.1 [14 : i64]
-  %in = tfrt.call @pin(%context, %input, %ch)
-      : (!tfrt_gpu.context, !t.tensor, !tfrt.chain) -> !tfrt_gpu.buffer
+  // The other ranks must be able to reach a pool's memory.
+  %pool = tfrt_gpu.allocator.create %context
+  %bytes = tfrt.constant.i64 12
+  %in = tfrt_gpu.mem.allocate %pool, %stream, %bytes, %ch
+  %host, %_ = tfrt_dht.get_buffer %input, %ch
+  %copied = tfrt_gpu.mem.copy %in, %host, %stream, %ch : !tfrt_gpu.buffer, !ht.host_buffer
   %out = tfrt.call @pin(%context, %output, %ch)
       : (!tfrt_gpu.context, !t.tensor, !tfrt.chain) -> !tfrt_gpu.buffer
   %n0 = tfrt.constant.ui64 0
@@ -48,7 +52,7 @@ func.func @rank(%rank: i32, %previous: i32, %next: i32, %id: !tfrt_gpu.ccl.id, %
   %passed = tfrt_gpu.mem.view %out, %n40, %n12
   %product = tfrt_gpu.mem.view %out, %n52, %n4
 
-  %ch0 = tfrt_gpu.ccl.all_reduce %ccl, %in, %sums, ncclInt32, ncclSum, %ch
+  %ch0 = tfrt_gpu.ccl.all_reduce %ccl, %in, %sums, ncclInt32, ncclSum, %copied
   %ch1 = tfrt_gpu.ccl.all_gather %ccl, %first, %firsts, ncclUint8, %ch0
   %ch2 = tfrt_gpu.ccl.all_to_all %ccl, %in, %column, ncclFloat32, %ch1
   %ch3 = tfrt_gpu.ccl.reduce_scatter %ccl, %in, %maximum, ncclInt32, ncclMax, %ch2
@@ -135,5 +139,13 @@ func.func @mistakes() {
   %other_id = tfrt_gpu.ccl.unique_id CUDA
   // expected-error @+1 {{rank 1 is not among the 1 ranks}}
   %9 = tfrt_gpu.ccl.create %context, %one, %one, %other_id
+  // expected-error @+1 {{NCCL works in a GPU's primary context}}
+  %10 = tfrt_gpu.ccl.create %other_context, %zero, %one, %other_id
+
+  %far_device = tfrt_gpu.device.get CUDA, %one
+  %far_context = tfrt_gpu.context.primary %far_device
+  %far = tfrt_gpu.mem.allocate_host %far_context, %bytes, %ch
+  // expected-error @+1 {{a buffer belongs to another GPU than the communicator}}
+  %11 = tfrt_gpu.ccl.all_reduce %ccl, %all, %far, ncclInt32, ncclSum, %ch
   tfrt.return
 }

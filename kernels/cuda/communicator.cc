@@ -104,6 +104,13 @@ absl::StatusOr<Ref<Communicator>> Communicator::Create(Context& context,
 }
 
 absl::Status Communicator::Check(const Collective& collective) const {
+  for (const DeviceBuffer* buffer :
+       {collective.input.get(), collective.output.get()}) {
+    if (buffer && buffer->context().device() != handle_.context().device()) {
+      return absl::InvalidArgumentError(
+          "a buffer belongs to another GPU than the communicator");
+    }
+  }
   BEFRT_ASSIGN_OR_RETURN(const Elements in,
                          Elements::Of(collective.input, collective.type));
   BEFRT_ASSIGN_OR_RETURN(const Elements out,

@@ -52,7 +52,7 @@ class Communicator final : public Object {
   Communicator(Owned<ncclComm_t> handle, int rank, int count)
       : handle_(std::move(handle)), rank_(rank), count_(count) {}
 
-  // Checks the sizes, the overlap and the peer. Never blocks.
+  // Checks the buffers' GPU, the sizes, the overlap and the peer. Never blocks.
   absl::Status Record(Collective collective);
   // Enqueues what has been recorded since the last time, as one group.
   absl::Status Execute(const Stream& stream);

@@ -4,6 +4,14 @@
 #include "kernels/cuda/driver.h"
 
 namespace befrt::cuda {
+namespace {
+
+absl::Status GiveUp(CUdevice device, CUcontext handle, bool is_primary) {
+  return is_primary ? BEFRT_CU(cuDevicePrimaryCtxRelease)(device)
+                    : BEFRT_CU(cuCtxDestroy)(handle);
+}
+
+}  // namespace
 
 absl::StatusOr<Ref<Gpu>> Gpu::Get(int ordinal) {
   int count = 0;
@@ -23,9 +31,8 @@ absl::StatusOr<Ref<Context>> Context::Primary(const Gpu& gpu,
   const CUdevice device = gpu.get();
   CUcontext handle = nullptr;
   BEFRT_RETURN_IF_ERROR(BEFRT_CU(cuDevicePrimaryCtxRetain)(&handle, device));
-  return Ref<Context>::Adopt(new Context(device, handle, cleaners, [device] {
-    return BEFRT_CU(cuDevicePrimaryCtxRelease)(device);
-  }));
+  return Ref<Context>::Adopt(
+      new Context(device, handle, cleaners, /*is_primary=*/true));
 }
 
 absl::StatusOr<Ref<Context>> Context::Create(const Gpu& gpu,
@@ -34,23 +41,24 @@ absl::StatusOr<Ref<Context>> Context::Create(const Gpu& gpu,
   BEFRT_RETURN_IF_ERROR(
       BEFRT_CU(cuCtxCreate)(&handle, nullptr, CU_CTX_SCHED_AUTO, gpu.get()));
   Pop();  // Creating a context makes it current.
-  return Ref<Context>::Adopt(new Context(gpu.get(), handle, cleaners, [handle] {
-    return BEFRT_CU(cuCtxDestroy)(handle);
-  }));
+  return Ref<Context>::Adopt(
+      new Context(gpu.get(), handle, cleaners, /*is_primary=*/false));
 }
 
 Context::Context(CUdevice device, CUcontext handle, WorkQueue* cleaners,
-                 Cleanup release)
+                 bool is_primary)
     : device_(device),
       handle_(handle),
       cleaners_(cleaners),
-      release_(std::move(release)) {}
+      is_primary_(is_primary) {}
 
 // Cleaning up fails only after a fault of the device, which is reported to
 // whoever waits for the work that caused it. So errors are ignored below.
 
 Context::~Context() {
-  Clean([release = std::move(release_)]() mutable { release().IgnoreError(); });
+  Clean([device = device_, handle = handle_, is_primary = is_primary_] {
+    GiveUp(device, handle, is_primary).IgnoreError();
+  });
 }
 
 absl::Status Context::ExpectOwns(std::string_view what,

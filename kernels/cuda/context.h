@@ -47,6 +47,7 @@ class Context final : public Object {
 
   CUcontext get() const { return handle_; }
   CUdevice device() const { return device_; }
+  bool is_primary() const { return is_primary_; }
 
   // Returns `function(args...)`, called with this context current. The calling
   // thread has its own context back afterwards.
@@ -68,7 +69,7 @@ class Context final : public Object {
 
  private:
   Context(CUdevice device, CUcontext handle, WorkQueue* cleaners,
-          Cleanup release);
+          bool is_primary);
   ~Context() override;
 
   static absl::Status Push(CUcontext handle);
@@ -78,7 +79,7 @@ class Context final : public Object {
   CUdevice device_;
   CUcontext handle_;
   WorkQueue* cleaners_;
-  Cleanup release_;
+  bool is_primary_;
 };
 
 // A handle that was made in a context. It keeps that alive, and is retired with

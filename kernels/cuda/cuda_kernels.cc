@@ -25,7 +25,9 @@ absl::Status RegisterCudaKernels(KernelRegistry& registry) {
   BEFRT_RETURN_IF_ERROR(cuda::RegisterSolverKernels(registry));
   BEFRT_RETURN_IF_ERROR(cuda::RegisterTensorKernels(registry));
   BEFRT_RETURN_IF_ERROR(cuda::RegisterDnnKernels(registry));
+#ifdef BEFRT_CCL_KERNELS
   BEFRT_RETURN_IF_ERROR(cuda::RegisterCclKernels(registry));
+#endif
   BEFRT_RETURN_IF_ERROR(plugins::RegisterTarget(
       cuda::kPluginTarget, "tfrt_gpu.custom_call", registry));
   return registry.AddDevice("cuda", cuda::CudaDevice::Create);

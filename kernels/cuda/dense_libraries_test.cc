@@ -173,6 +173,56 @@ TEST_P(DenseLibrariesTest, MultipliesMatrices) {
   }
 }
 
+TEST_P(DenseLibrariesTest, KeepsItsPrecisionWithATensorOpAlgorithm) {
+  const Ref<DeviceBuffer> a = Upload({2049}), b = Upload({1}), c = Upload({0});
+  EXPECT_OK(Blas::Create(*context_).value()->Run(
+      *stream_, Gemm{CUBLAS_OP_N,
+                     CUBLAS_OP_N,
+                     1,
+                     1,
+                     1,
+                     1,
+                     AsScalar(1),
+                     AsScalar(0),
+                     {{*a, Type()}, 1},
+                     {{*b, Type()}, 1},
+                     {{*c, Type()}, 1},
+                     IsDouble() ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
+                     CUBLAS_GEMM_DEFAULT_TENSOR_OP}));
+  ExpectHolds(*c, {2049});
+}
+
+TEST_P(DenseLibrariesTest, WritesBetweenButNotOverItsInputs) {
+  const Ref<Blas> blas = Blas::Create(*context_).value();
+  const Ref<DeviceBuffer> matrix = Upload({1, 2, 3, 4, 5, 6});
+  const auto from = [&](uint64_t element) {
+    return DeviceArray{*matrix, Type(), element * matrix->size() / 6};
+  };
+  const auto add = [&](uint64_t x, uint64_t y) {
+    return blas->Run(*stream_,
+                     Axpy{2, AsScalar(10), {from(x), 2}, {from(y), 2}, Type()});
+  };
+  const auto solve = [&](uint64_t a, uint64_t b) {
+    return blas->Run(*stream_, Trsm{CUBLAS_SIDE_LEFT,
+                                    CUBLAS_FILL_MODE_LOWER,
+                                    CUBLAS_OP_N,
+                                    CUBLAS_DIAG_NON_UNIT,
+                                    1,
+                                    2,
+                                    1,
+                                    AsScalar(1),
+                                    {from(a), 2},
+                                    {from(b), 2}});
+  };
+  const absl::Status refused =
+      absl::InvalidArgumentError("the result would overwrite an input");
+  EXPECT_EQ(add(0, 2), refused);
+  EXPECT_EQ(solve(3, 1), refused);
+  EXPECT_OK(add(0, 1));
+  EXPECT_OK(solve(2, 1));
+  ExpectHolds(*matrix, {1, 4, 3, 34.0 / 3, 5, 6});
+}
+
 TEST_P(DenseLibrariesTest, SolvesTriangularSystems) {
   const Ref<Blas> blas = Blas::Create(*context_).value();
   for (int trial = 0; trial < kTrials; ++trial) {

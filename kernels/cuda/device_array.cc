@@ -1,6 +1,9 @@
 #include "kernels/cuda/device_array.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <vector>
 
 #include "absl/container/fixed_array.h"
 #include "absl/numeric/int128.h"
@@ -54,8 +57,27 @@ absl::StatusOr<DeviceRange> RangeOf(const DeviceArray& array,
   BEFRT_ASSIGN_OR_RETURN(const int64_t reach, Reach(axes, access));
   const uint64_t bytes = reach * width;
   BEFRT_ASSIGN_OR_RETURN(const CUdeviceptr address,
-                         array.buffer.Locate(array.offset, bytes, width));
-  return DeviceRange{{address}, bytes};
+                         array.buffer.Locate(array.offset, bytes,
+                                             std::max(width, array.alignment)));
+  DeviceRange range = {{address}, bytes, {{width, 1}}};
+  for (const auto [size, stride] : axes) {
+    if (bytes > 0 && size > 1) range.axes.push_back({size, stride * width});
+  }
+  return range;
+}
+
+// Whether an element lies at `offset`. The largest stride comes first.
+bool HasElementAt(std::span<const Axis> axes, int64_t offset) {
+  if (axes.empty()) return offset == 0;
+  const auto [size, stride] = axes.front();
+  const auto inner = axes.subspan(1);
+  int64_t inner_reach = 0;
+  for (const Axis& axis : inner) inner_reach += (axis.size - 1) * axis.stride;
+  for (int64_t i = std::min(size - 1, offset / stride);
+       i >= 0 && offset - i * stride <= inner_reach; --i) {
+    if (HasElementAt(inner, offset - i * stride)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -85,6 +107,24 @@ absl::StatusOr<int64_t> ElementBytes(cudaDataType_t type) {
 bool DeviceRange::Overlaps(const DeviceRange& other) const {
   return std::max(address, other.address) <
          std::min(address + bytes, other.address + other.bytes);
+}
+
+// Steps on from our first byte and steps back from the other's last must add up
+// to the distance between the two.
+bool DeviceRange::SharesBytesWith(const DeviceRange& other) const {
+  if (!Overlaps(other)) return false;
+  std::map<int64_t, int64_t, std::greater<>> steps_by_stride;
+  for (const DeviceRange* range : {this, &other}) {
+    if (range->axes.empty()) steps_by_stride[1] += range->bytes - 1;
+    for (const auto [size, stride] : range->axes) {
+      if (stride > 0) steps_by_stride[stride] += size - 1;
+    }
+  }
+  std::vector<Axis> both;
+  both.reserve(steps_by_stride.size());
+  for (const auto [stride, steps] : steps_by_stride)
+    both.push_back({steps + 1, stride});
+  return HasElementAt(both, other.address + other.bytes - 1 - address);
 }
 
 absl::StatusOr<DeviceRange> DeviceArray::Locate(

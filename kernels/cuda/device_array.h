@@ -10,6 +10,7 @@
 #include <span>
 #include <string_view>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "kernels/cuda/device_buffer.h"
@@ -30,16 +31,20 @@ struct AnyPointer {
   CUdeviceptr address = 0;
 };
 
-// From an array's first element to the end of its last.
-struct DeviceRange : AnyPointer {
-  bool Overlaps(const DeviceRange& other) const;
-
-  uint64_t bytes = 0;
-};
-
 struct Axis {
   int64_t size;
   int64_t stride;  // In elements.
+};
+
+// From an array's first element to the end of its last.
+struct DeviceRange : AnyPointer {
+  bool Overlaps(const DeviceRange& other) const;
+  // Leaves out the gaps, so two blocks of one matrix share none.
+  bool SharesBytesWith(const DeviceRange& other) const;
+
+  uint64_t bytes = 0;
+  // Of the array as one of bytes. Without any, it has no gaps.
+  absl::InlinedVector<Axis, 4> axes;
 };
 
 enum class Access { kRead, kWrite };
@@ -53,7 +58,8 @@ struct DeviceArray {
 
   const DeviceBuffer& buffer;
   cudaDataType_t type;
-  uint64_t offset = 0;  // In bytes.
+  uint64_t offset = 0;    // In bytes.
+  int64_t alignment = 1;  // If the library needs more than an element's.
 };
 
 // A batch of column-major matrices.

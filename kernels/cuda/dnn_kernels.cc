@@ -15,6 +15,7 @@
 #include "kernels/cuda/binding.h"
 #include "kernels/cuda/blocking.h"
 #include "kernels/cuda/convolution.h"
+#include "kernels/cuda/device_array.h"
 #include "kernels/cuda/device_buffer.h"
 #include "runtime/typed_kernel.h"
 
@@ -202,31 +203,29 @@ class BuildFusedConvolution {
 // Running
 
 // In the order of kConvolutionTensorIds.
-constexpr std::array kRoles = {"input", "filter", "output", "side input",
-                               "bias"};
+constexpr std::array kRoles = {"the input", "the filter", "the output",
+                               "the side input", "the bias"};
 constexpr size_t kSideInput = 3;
 
-absl::StatusOr<CUdeviceptr> Locate(const char* role, const DeviceBuffer& buffer,
-                                   uint64_t bytes) {
-  absl::StatusOr<CUdeviceptr> address = buffer.Locate(0, bytes, kAlignment);
-  if (address.ok()) return address;
-  return absl::Status(
-      address.status().code(),
-      absl::StrCat("the ", role, ": ", address.status().message()));
+absl::StatusOr<DeviceRange> Locate(const char* role, const Stream& stream,
+                                   const DeviceBuffer& buffer, int64_t bytes) {
+  return DeviceArray{buffer, CUDA_R_8I, 0, kAlignment}.Locate(
+      role, stream, Access::kRead, {{{bytes, 1}}});
 }
 
-absl::Status CheckOverlaps(const ConvolutionPlan& plan,
-                           std::span<const CUdeviceptr> addresses) {
-  const size_t written = plan.written();
-  const auto end = [&](size_t i) { return addresses[i] + plan.bytes()[i]; };
-  for (size_t i = 0; i < plan.bytes().size(); ++i) {
+absl::Status CheckOverlaps(std::span<const DeviceRange> tensors, size_t written,
+                           const DeviceRange& workspace) {
+  const auto refuse = [](const char* one, const char* other) {
+    return absl::InvalidArgumentError(absl::StrCat(one, " overlaps ", other));
+  };
+  const DeviceRange& result = tensors[written];
+  for (size_t i = 0; i < tensors.size(); ++i) {
     const bool is_in_place =
-        i == kSideInput && addresses[i] == addresses[written];
-    if (i != written && !is_in_place && addresses[i] < end(written) &&
-        addresses[written] < end(i)) {
-      return absl::InvalidArgumentError(absl::StrFormat(
-          "the %s overlaps the %s", kRoles[written], kRoles[i]));
-    }
+        i == kSideInput && tensors[i].address == result.address;
+    if (i != written && !is_in_place && result.Overlaps(tensors[i]))
+      return refuse(kRoles[written], kRoles[i]);
+    if (workspace.Overlaps(tensors[i]))
+      return refuse("the workspace", kRoles[i]);
   }
   return absl::OkStatus();
 }
@@ -244,17 +243,18 @@ absl::Status Run(const DnnHandle& handle, const Stream& stream,
   BEFRT_RETURN_IF_ERROR(
       context.ExpectOwns("handle", handle.library->handle.context()));
   BEFRT_RETURN_IF_ERROR(context.ExpectOwns("plan", plan.context()));
+  std::array<DeviceRange, kRoles.size()> ranges;
   std::array<CUdeviceptr, kRoles.size()> addresses{};
   for (size_t i = 0; i < tensors.size(); ++i) {
-    BEFRT_ASSIGN_OR_RETURN(addresses[i],
-                           Locate(kRoles[i], *tensors[i], plan.bytes()[i]));
+    BEFRT_ASSIGN_OR_RETURN(
+        ranges[i], Locate(kRoles[i], stream, *tensors[i], plan.bytes()[i]));
+    addresses[i] = ranges[i].address;
   }
-  BEFRT_RETURN_IF_ERROR(CheckOverlaps(plan, addresses));
   BEFRT_ASSIGN_OR_RETURN(
-      const CUdeviceptr scratch,
-      Locate("workspace", workspace, plan.workspace_bytes()));
-  return plan.Run(stream, std::span(addresses).first(tensors.size()),
-                  AsPointer(scratch));
+      const DeviceRange scratch,
+      Locate("the workspace", stream, workspace, plan.workspace_bytes()));
+  BEFRT_RETURN_IF_ERROR(CheckOverlaps(ranges, plan.written(), scratch));
+  return plan.Run(stream, std::span(addresses).first(tensors.size()), scratch);
 }
 
 absl::Status RunConvolution(const DnnHandle& handle, const Stream& stream,

@@ -187,6 +187,8 @@ func.func @mistakes() {
   %2 = tfrt_gpu.dnn.run_convolution %dnn, %stream, %plan, %x, %askew, %w, %workspace, %ch
   // expected-error @+1 {{the output overlaps the input}}
   %3 = tfrt_gpu.dnn.run_convolution %dnn, %stream, %plan, %x, %x, %w, %workspace, %ch
+  // expected-error @+1 {{the workspace overlaps the filter}}
+  %clobbered = tfrt_gpu.dnn.run_convolution %dnn, %stream, %plan, %x, %y, %w, %w, %ch
   // expected-error @+1 {{a fused plan needs run_fused_convolution}}
   %4 = tfrt_gpu.dnn.run_fused_convolution %dnn, %stream, %plan, %x, %y, %w, %y, %w, %workspace, %ch
   %other_context = tfrt_gpu.context.create %device

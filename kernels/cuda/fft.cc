@@ -184,14 +184,12 @@ bool FftPlan::WorksInPlace() const {
 absl::Status FftPlan::Run(const Stream& stream, int direction, Place input,
                           Place output, Place workspace) {
   BEFRT_RETURN_IF_ERROR(CheckDirection(direction));
+  // Whatever it holds, a buffer must be aligned like the complex numbers.
+  BEFRT_ASSIGN_OR_RETURN(const int64_t alignment,
+                         ElementBytes(IsReal(in_.type) ? out_.type : in_.type));
   const auto locate = [&](std::string_view name, Place place, Access access,
-                          const Side& side) -> absl::StatusOr<DeviceRange> {
-    // Whatever it holds, a buffer must be aligned like the complex numbers.
-    const DeviceArray as_complex = {
-        place.buffer, IsReal(in_.type) ? out_.type : in_.type, place.offset};
-    BEFRT_RETURN_IF_ERROR(
-        as_complex.Locate(name, stream, access, {{{0, 1}}}).status());
-    return DeviceArray{place.buffer, side.type, place.offset}.Locate(
+                          const Side& side) {
+    return DeviceArray{place.buffer, side.type, place.offset, alignment}.Locate(
         name, stream, access, side.axes);
   };
   BEFRT_ASSIGN_OR_RETURN(

@@ -29,6 +29,17 @@ absl::Status CheckSize(int64_t size) {
       absl::StrFormat("cannot allocate %d bytes", size));
 }
 
+// NCCL's kernels may reach into the buffers of the process's other ranks.
+void CreateAllocator(Runtime& runtime, Context& context,
+                     Promise<MemoryPool> allocator) {
+  SetBlocking(runtime, std::move(allocator),
+              [&]() -> absl::StatusOr<Ref<MemoryPool>> {
+                BEFRT_ASSIGN_OR_RETURN(auto pool, MemoryPool::Create(context));
+                BEFRT_RETURN_IF_ERROR(pool->OpenToPeers());
+                return pool;
+              });
+}
+
 absl::StatusOr<Ref<DeviceBuffer>> Allocate(MemoryPool& pool,
                                            const Stream& stream, int64_t size) {
   BEFRT_RETURN_IF_ERROR(CheckSize(size));
@@ -85,8 +96,8 @@ class Copy {
   }
 
  private:
-  // CUDA's programming guide promises that such a copy does not block. Enqueued
-  // at once, it keeps its place in the stream: TFRT programs count on that.
+  // CUDA's programming guide lists such a copy as asynchronous. Enqueued at
+  // once, it keeps its place in the stream: TFRT programs count on that.
   static constexpr size_t kLargestQuickUpload = 64 << 10;
 
   static absl::StatusOr<CUdeviceptr> AddressOf(Value buffer) {
@@ -105,7 +116,7 @@ class Copy {
     BEFRT_ASSIGN_OR_RETURN(const CUdeviceptr target, AddressOf(to));
     BEFRT_ASSIGN_OR_RETURN(const CUdeviceptr source, AddressOf(from));
     if (target == source) return absl::OkStatus();
-    if (DeviceRange{{target}, size}.Overlaps({{source}, size})) {
+    if (DeviceRange{{target}, size, {}}.Overlaps({{source}, size, {}})) {
       return absl::InvalidArgumentError("the two buffers overlap");
     }
     return stream.Copy(target, source, size);
@@ -198,7 +209,7 @@ Chain PrintMetadata(const DeviceBuffer& buffer) {
 absl::Status RegisterMemoryKernels(KernelRegistry& registry) {
   return registry.Add({
       {"tfrt_gpu.alias", kStatefulKernel<Alias>},
-      {"tfrt_gpu.allocator.create", kKernel<MemoryPool::Create>},
+      {"tfrt_gpu.allocator.create", kKernel<CreateAllocator>},
       {"tfrt_gpu.mem.allocate", kKernel<Allocate>},
       {"tfrt_gpu.mem.allocate_host", kKernel<AllocateHost>},
       {"tfrt_gpu.mem.deallocate", kKernel<MemoryPool::Deallocate>},

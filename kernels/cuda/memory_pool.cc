@@ -24,6 +24,25 @@ absl::StatusOr<Ref<MemoryPool>> MemoryPool::Create(Context& context) {
   return MakeRef<MemoryPool>(std::move(handle));
 }
 
+absl::Status MemoryPool::OpenToPeers() {
+  const Context& context = handle_.context();
+  int count = 0;
+  BEFRT_RETURN_IF_ERROR(BEFRT_CU(cuDeviceGetCount)(&count));
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    BEFRT_ASSIGN_OR_RETURN(const Ref<Gpu> peer, Gpu::Get(ordinal));
+    if (peer->get() == context.device()) continue;
+    int can_reach = 0;
+    BEFRT_RETURN_IF_ERROR(BEFRT_CU(cuDeviceCanAccessPeer)(
+        &can_reach, peer->get(), context.device()));
+    if (!can_reach) continue;
+    const CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, ordinal},
+                                    CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    BEFRT_RETURN_IF_ERROR(
+        context.Call(BEFRT_CU(cuMemPoolSetAccess), handle_.get(), &access, 1));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Ref<DeviceBuffer>> MemoryPool::Allocate(const Stream& stream,
                                                        size_t size) {
   if (size == 0) return DeviceBuffer::Allocate(stream.context(), 0);

@@ -26,6 +26,10 @@ class MemoryPool final : public Object {
   explicit MemoryPool(Owned<CUmemoryPool> handle)
       : handle_(std::move(handle)) {}
 
+  // Lets each GPU that can do so reach the pool's memory. Peer access between
+  // contexts does not cover pools.
+  absl::Status OpenToPeers();
+
   // The later work of `stream` may use the buffer.
   absl::StatusOr<Ref<DeviceBuffer>> Allocate(const Stream& stream, size_t size);
 

@@ -93,8 +93,8 @@ class Track {
   // Ties the device's clock to the host's. An empty stream reaches its event at
   // once, whatever the others are waiting for.
   absl::Status SetClock() {
-    BEFRT_ASSIGN_OR_RETURN(const Ref<Stream> empty, Stream::Create(*context_));
-    BEFRT_ASSIGN_OR_RETURN(const CUevent event, Record(*empty));
+    BEFRT_ASSIGN_OR_RETURN(empty_stream_, Stream::Create(*context_));
+    BEFRT_ASSIGN_OR_RETURN(const CUevent event, Record(*empty_stream_));
     BEFRT_RETURN_IF_ERROR(context_->Call(BEFRT_CU(cuEventSynchronize), event));
     latest_ = event;
     latest_time_ = recorder_.Now();
@@ -130,6 +130,8 @@ class Track {
   const Ref<Context> context_;
   const int number_;
   std::mutex mutex_;
+  // Kept, since dropping it would wait for the device.
+  Ref<Stream> empty_stream_;
   // Not Owned, which would wait for the device once for each.
   std::vector<CUevent> events_, spare_;
   std::deque<Pending> pending_;

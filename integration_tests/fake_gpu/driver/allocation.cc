@@ -1,8 +1,12 @@
 // Device memory, stream-ordered pools and pinned host memory.
 
+#include "integration_tests/fake_gpu/driver/allocation.h"
+
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <set>
+#include <span>
 
 #include "integration_tests/fake_gpu/device/settings.h"
 #include "integration_tests/fake_gpu/driver/machine.h"
@@ -16,11 +20,15 @@ using enum Allocation::Kind;
 struct Pool {
   CUdevice device;
   cuuint64_t release_threshold = 0;
+  std::shared_ptr<std::set<CUdevice>> peers =
+      std::make_shared<std::set<CUdevice>>();
 };
 
 auto& pools =
     *new Handles<CUmemoryPool, Pool>("memory pool", CUDA_ERROR_INVALID_VALUE);
 auto& default_pools = *new std::map<CUdevice, CUmemoryPool>;
+// By the address of an allocation, which may outlive its pool.
+auto& pool_peers = *new std::map<uint64_t, std::shared_ptr<std::set<CUdevice>>>;
 // Addresses whose cuMemFreeAsync a stream has yet to reach.
 auto& being_freed = *new std::set<uint64_t>;
 
@@ -62,6 +70,7 @@ CUdeviceptr AllocateInStream(size_t size, CUmemoryPool pool, CUstream stream) {
       GetMachine()
           .memory.Allocate(kPool, pools.Get(pool).device, size)
           ->address;
+  pool_peers[address] = pools.Get(pool).peers;
   Enqueue(stream, {"cuMemAllocAsync", [=](WorkMemory& memory) {
                      memory.Note(address, size, Access::kWrite);
                    }});
@@ -83,6 +92,7 @@ AllocationRef TakeForFreeing(uint64_t address,
               CurrentContext().allocations.erase(address) != 0,
           CUDA_ERROR_INVALID_VALUE,
           "%#x belongs to another context than the current one", address);
+  pool_peers.erase(address);
   return allocation;
 }
 
@@ -95,6 +105,13 @@ void FreeNow(const char* name, uint64_t address,
 }
 
 }  // namespace
+
+bool IsInPoolClosedTo(uint64_t address, CUdevice device) {
+  const AllocationRef allocation = GetMachine().memory.Find(address);
+  if (!allocation || allocation->device == device) return false;
+  const auto peers = pool_peers.find(allocation->address);
+  return peers != pool_peers.end() && !peers->second->contains(device);
+}
 
 extern "C" {
 
@@ -187,6 +204,20 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
                                void* value) {
   return DriverCall(Needs::kInit, [&] {
     Out(static_cast<cuuint64_t*>(value)) = PoolAttribute(pool, attribute);
+  });
+}
+
+CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* map,
+                            size_t count) {
+  return DriverCall(Needs::kInit, [&] {
+    for (const auto& [location, flags] : std::span(&Out(map), count)) {
+      Require(location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
+                  flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+              CUDA_ERROR_INVALID_VALUE,
+              "the fake GPU only lets devices both read and write a pool");
+      CheckDevice(location.id);
+      pools.Get(pool).peers->insert(location.id);
+    }
   });
 }
 

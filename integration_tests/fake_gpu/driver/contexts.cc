@@ -47,7 +47,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
     CUcontext& result = Out(context);
     PrimaryContext& primary = primary_contexts[device];
     if (primary.references++ == 0)
-      primary.context = GetMachine().contexts.Add({device});
+      primary.context =
+          GetMachine().contexts.Add({.device = device, .is_primary = true});
     result = primary.context;
   });
 }
@@ -79,11 +80,9 @@ CUresult cuCtxCreate(CUcontext* context, CUctxCreateParams* parameters,
 
 CUresult cuCtxDestroy(CUcontext context) {
   return DriverCall(Needs::kInit, [&] {
-    Require(
-        primary_contexts[GetMachine().contexts.Get(context).device].context !=
-            context,
-        CUDA_ERROR_INVALID_CONTEXT,
-        "a primary context is released, not destroyed");
+    Require(!GetMachine().contexts.Get(context).is_primary,
+            CUDA_ERROR_INVALID_CONTEXT,
+            "a primary context is released, not destroyed");
     DestroyContext(context);
     if (CurrentContextHandle() == context) ContextStack().pop_back();
   });

@@ -67,6 +67,14 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   });
 }
 
+CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
+  return DriverCall(Needs::kInit, [&] {
+    CheckDevice(device);
+    CheckDevice(peer);
+    Out(can) = device != peer;
+  });
+}
+
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   return DriverCall(Needs::kInit, [&] {
     CheckDevice(device);

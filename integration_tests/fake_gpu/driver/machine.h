@@ -24,6 +24,7 @@ namespace befrt::fake_gpu {
 
 struct Context {
   CUdevice device;
+  bool is_primary = false;
   // What the context frees with itself, by address.
   std::map<uint64_t, AllocationRef> allocations;
   // Its streams, also the destroyed ones, which may still have work.

@@ -35,6 +35,7 @@ class Clique {
   // Returns once all ranks have joined.
   void Join(int rank, int ranks, CUdevice device);
   int ranks() const { return ranks_; }
+  const std::map<int, CUdevice>& devices() const { return devices_; }
 
   // Returns once each part has met its peers' and is on its stream.
   static void Issue(std::span<const std::shared_ptr<Part>> group);

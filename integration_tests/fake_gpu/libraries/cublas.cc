@@ -161,8 +161,11 @@ cublasStatus_t cublasAxpyEx(cublasHandle_t handle, int n, const void* alpha,
     if (n <= 0) return;
     const TypedArray to = VectorOf(y, y_type, n, y_step);
     Require(!to.Parts().OverlapsItself(), kInvalid, "y overlaps itself");
+    const TypedArray from = VectorOf(x, x_type, n, x_step);
+    Require((x == y && x_step == y_step) || !to.Parts().Overlaps(from.Parts()),
+            kInvalid, "y overlaps x");
     state.Enqueue("cublasAxpyEx", [=](WorkMemory& memory) {
-      std::vector<Number> terms = VectorOf(x, x_type, n, x_step).Load(memory);
+      std::vector<Number> terms = from.Load(memory);
       if ((x_step < 0) != (y_step < 0)) std::ranges::reverse(terms);
       std::vector<Number> sums = to.Load(memory);
       for (int i = 0; i < n; ++i) sums[i] += factor * terms[i];

@@ -32,11 +32,12 @@ class CublasTest : public FakeGpuTest {
 
   // c += a * a, all of them 2 by 2.
   cublasStatus_t Square(CUdeviceptr a, CUdeviceptr c, int ld = 2,
-                        cublasComputeType_t compute = CUBLAS_COMPUTE_32F) {
-    return cublasGemmStridedBatchedEx(
-        blas_, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 2, &kOne, As(a), CUDA_R_32F, ld,
-        0, As(a), CUDA_R_32F, ld, 0, &kOne, As(c), CUDA_R_32F, 2, 0, 1, compute,
-        CUBLAS_GEMM_DEFAULT);
+                        cublasComputeType_t compute = CUBLAS_COMPUTE_32F,
+                        cublasGemmAlgo_t algorithm = CUBLAS_GEMM_DEFAULT) {
+    return cublasGemmStridedBatchedEx(blas_, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 2,
+                                      &kOne, As(a), CUDA_R_32F, ld, 0, As(a),
+                                      CUDA_R_32F, ld, 0, &kOne, As(c),
+                                      CUDA_R_32F, 2, 0, 1, compute, algorithm);
   }
 
   cublasHandle_t blas_ = nullptr;
@@ -64,6 +65,21 @@ TEST_F(CublasTest, RoundsToTf32WhereThatIsAllowed) {
   const CUdeviceptr c = Upload<float>({0, 0, 0, 0});
   ASSERT_OK(Square(a, c, 2, CUBLAS_COMPUTE_32F_FAST_TF32));
   EXPECT_THAT(Download<float>(c, 4), ElementsAre(1, 0, 0, 4));
+}
+
+TEST_F(CublasTest, RoundsToHalvesWithATensorOpAlgorithm) {
+  const CUdeviceptr a = Upload<float>({1 + 0x1p-12, 0, 0, 2});
+  const CUdeviceptr c = Upload<float>({0, 0, 0, 0});
+  ASSERT_OK(Square(a, c, 2, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT_TENSOR_OP));
+  EXPECT_THAT(Download<float>(c, 4), ElementsAre(1, 0, 0, 4));
+}
+
+TEST_F(CublasTest, RefusesVectorsThatOverlapInPart) {
+  float* const x = As(Allocate(12));
+  EXPECT_EQ(cublasAxpyEx(blas_, 2, &kOne, CUDA_R_32F, x, CUDA_R_32F, 1, x + 1,
+                         CUDA_R_32F, 1, CUDA_R_32F),
+            CUBLAS_STATUS_INVALID_VALUE);
+  ExpectViolation("y overlaps x");
 }
 
 TEST_F(CublasTest, FaultsOnPointersThatLieOnTheHost) {

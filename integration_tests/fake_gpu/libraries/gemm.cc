@@ -111,11 +111,17 @@ void Gemm::CheckOverlap() const {
 }
 
 void Gemm::Run(Number alpha, Number beta, WorkMemory& memory) const {
+  // The guide lets such an algorithm overrule the compute type.
+  const bool may_take_halves =
+      algorithm >= CUBLAS_GEMM_DEFAULT_TENSOR_OP &&
+      (a.first.type == CUDA_R_32F || a.first.type == CUDA_C_32F);
+  const cublasComputeType_t precision =
+      may_take_halves ? CUBLAS_COMPUTE_32F_FAST_16F : compute_type;
   for (int i = 0; i < count; ++i) {
     const auto factor = [&](const Operand& operand) {
       Matrix matrix = Apply(operand.operation, operand.At(i).Load(memory));
       for (Number& x : matrix.values)
-        x = {Narrow(x.real(), compute_type), Narrow(x.imag(), compute_type)};
+        x = {Narrow(x.real(), precision), Narrow(x.imag(), precision)};
       return matrix;
     };
     Matrix sum = {c.first.rows, c.first.columns};

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "integration_tests/fake_gpu/driver/allocation.h"
 #include "integration_tests/fake_gpu/libraries/clique.h"
 #include "integration_tests/fake_gpu/libraries/library_call.h"
 
@@ -58,6 +59,14 @@ void EndGroup() {
   Clique::Issue(ended.parts);
 }
 
+// Within a process, the ranks' kernels may use one another's buffers directly.
+void CheckPeersReach(uint64_t address, const Clique& clique) {
+  for (const auto& [rank, device] : clique.devices()) {
+    Require(!IsInPoolClosedTo(address, device), ncclInvalidArgument,
+            "rank %d has no access to the pool of %#x", rank, address);
+  }
+}
+
 ncclResult_t Add(Collective collective, ncclComm_t handle, cudaStream_t stream,
                  const char* name = __builtin_FUNCTION()) {
   const auto add = [&] {
@@ -65,6 +74,8 @@ ncclResult_t Add(Collective collective, ncclComm_t handle, cudaStream_t stream,
     collective.rank = communicator.rank;
     collective.ranks = communicator.clique->ranks();
     collective.Check();
+    CheckPeersReach(collective.input, *communicator.clique);
+    CheckPeersReach(collective.output, *communicator.clique);
     Require(stream != nullptr, ncclInvalidArgument,
             "stream 0 is not ordered against non-blocking streams");
     const Stream& found = GetMachine().streams.Get(stream);
@@ -122,6 +133,8 @@ ncclResult_t ncclCommInitRank(ncclComm_t* communicator, int ranks,
             "on the fake GPU, each rank joins on a thread of its own");
     Require(rank >= 0 && rank < ranks, ncclInvalidArgument,
             "rank %d is not among the %d ranks", rank, ranks);
+    Require(CurrentContext().is_primary, ncclInvalidUsage,
+            "NCCL would switch to the device's primary context");
     if (!DriverSuitsLibraries())
       Decline(ncclUnhandledCudaError, "the driver is older than CUDA 13");
     uint64_t handle = 0;

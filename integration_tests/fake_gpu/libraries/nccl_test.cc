@@ -60,7 +60,8 @@ class NcclTest : public testing::Test {
     ASSERT_OK(ncclGetUniqueId(&id));
     for (int i = 0; i < 2; ++i) {
       ranks_[i].index = i;
-      ASSERT_OK(cuCtxCreate(&ranks_[i].context, nullptr, 0, i));
+      ASSERT_OK(cuDevicePrimaryCtxRetain(&ranks_[i].context, i));
+      ASSERT_OK(cuCtxSetCurrent(ranks_[i].context));
       ASSERT_OK(cuStreamCreate(&ranks_[i].stream, CU_STREAM_NON_BLOCKING));
     }
     OnEachRank(
@@ -70,7 +71,7 @@ class NcclTest : public testing::Test {
   void TearDown() override {
     for (const Rank& rank : ranks_) {
       EXPECT_OK(ncclCommDestroy(rank.comm));
-      EXPECT_OK(cuCtxDestroy(rank.context));
+      EXPECT_OK(cuDevicePrimaryCtxRelease(rank.index));
     }
     EXPECT_THAT(TakeViolations(), testing::IsEmpty());
   }
@@ -92,6 +93,30 @@ class NcclTest : public testing::Test {
 
   std::array<Rank, 2> ranks_{};
 };
+
+TEST_F(NcclTest, RefusesAPoolThatPeersCannotReach) {
+  const Rank& r = ranks_[1];
+  ASSERT_OK(cuCtxSetCurrent(r.context));
+  CUdeviceptr address = 0;
+  ASSERT_OK(cuMemAllocAsync(&address, 4, r.stream));
+  void* const data = reinterpret_cast<void*>(address);
+  EXPECT_EQ(ncclAllReduce(data, data, 1, ncclInt32, ncclSum, r.comm, r.stream),
+            ncclInvalidArgument);
+  ExpectViolation("rank 0 has no access to the pool");
+  ASSERT_OK(cuMemFreeAsync(address, r.stream));
+  ASSERT_OK(cuStreamSynchronize(r.stream));
+}
+
+TEST_F(NcclTest, RefusesAContextThatIsNotPrimary) {
+  ncclUniqueId id;
+  ASSERT_OK(ncclGetUniqueId(&id));
+  CUcontext context = nullptr;
+  ASSERT_OK(cuCtxCreate(&context, nullptr, 0, 0));
+  ncclComm_t comm = nullptr;
+  EXPECT_EQ(ncclCommInitRank(&comm, 1, id, 0), ncclInvalidUsage);
+  ExpectViolation("primary context");
+  ASSERT_OK(cuCtxDestroy(context));
+}
 
 TEST_F(NcclTest, ReducesAsNcclDoes) {
   OnEachRank([](Rank& r) {
