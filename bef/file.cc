@@ -35,7 +35,8 @@ absl::Status CheckFormat(Bytes bytes, std::string_view name) {
   if (header.magic != kMagic) {
     return absl::InvalidArgumentError(
         absl::StrFormat("%s is not a BEF file; `bef_compile` makes one from a "
-                        "StableHLO program",
+                        "StableHLO program, and `tfrt_translate --mlir-to-bef` "
+                        "from a hand-written one",
                         name));
   }
   if (header.version != kVersion && bytes.size() >= sizeof(Header)) {

@@ -172,7 +172,9 @@ mlir::LogicalResult AttributeEncoder::SetLeaf(mlir::Attribute attribute,
     } else if (functions_.contains(name)) {
       value.Set(bef::FunctionAttributeT{.function = functions_[name]});
     } else {
-      return mlir::emitError(location) << symbol << " is not defined";
+      return mlir::emitError(location)
+             << "function " << symbol
+             << " not defined, nor a segment of that name";
     }
   } else {
     value.Set(bef::OpaqueAttributeT{.text = Encode(Spelling(attribute))});

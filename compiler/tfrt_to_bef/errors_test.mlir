@@ -18,9 +18,26 @@ func.func @outer_value(%x: i32) {
 
 // -----
 
-// expected-error @+1 {{one block that ends with tfrt.return}}
 func.func @other_return() {
+  // expected-error @+1 {{all functions need to have a tfrt.return}}
   return
+}
+
+// -----
+
+// expected-error @+1 {{multi-block regions cannot be emitted}}
+func.func @two_blocks() {
+  tfrt.return
+^second:
+  tfrt.return
+}
+
+// -----
+
+func.func @no_block() {
+  // expected-error @+1 {{empty regions cannot be emitted}}
+  "my.region"() ({}) : () -> ()
+  tfrt.return
 }
 
 // -----
@@ -33,7 +50,7 @@ func.func @wrong_result(%x: i32) -> i64 {
 // -----
 
 func.func @undefined() {
-  // expected-error @+1 {{@nowhere is not defined}}
+  // expected-error @+1 {{function @nowhere not defined}}
   "my.call"() {callee = @nowhere} : () -> ()
   tfrt.return
 }
@@ -48,7 +65,7 @@ func.func @no_segment() {
 
 // -----
 
-// expected-error @+1 {{has no body, and is not marked tfrt.native}}
+// expected-error @+1 {{external functions are not allowed}}
 func.func private @bodiless()
 
 // -----

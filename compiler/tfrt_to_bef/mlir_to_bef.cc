@@ -141,7 +141,9 @@ class Translator {
       if (mlir::failed(body)) return mlir::failure();
       function.body = *body;
     } else if (!op->hasAttr("tfrt.native")) {
-      return op.emitOpError("has no body, and is not marked tfrt.native");
+      return op.emitError(
+          "external functions are not allowed, unless they are marked "
+          "tfrt.native");
     }
     return SetAttributes(function.attributes, attributes, op.getLoc());
   }
@@ -152,12 +154,17 @@ class Translator {
       return mlir::emitError(location)
              << "regions are nested more than " << bef::kMaxNesting << " deep";
     }
-    if (!region.hasOneBlock() || region.front().empty() ||
-        !mlir::isa<tfrt::ReturnOp>(region.front().back())) {
-      return mlir::emitError(
-          location, "a body must be one block that ends with tfrt.return");
+    if (!region.hasOneBlock()) {
+      return mlir::emitError(location)
+             << (region.empty() ? "empty" : "multi-block")
+             << " regions cannot be emitted to BEF files";
     }
     mlir::Block& block = region.front();
+    if (block.empty() || !mlir::isa<tfrt::ReturnOp>(block.back())) {
+      return mlir::emitError(block.empty() ? location : block.back().getLoc(),
+                             "all functions need to have a tfrt.return at "
+                             "their end, as do regions");
+    }
     auto body = std::make_unique<bef::BodyT>();
     body->argument_types = encoder_.Encode(block.getArgumentTypes());
 

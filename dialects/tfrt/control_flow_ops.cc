@@ -47,7 +47,8 @@ mlir::FunctionOpInterface VerifiedCallee(mlir::Operation* op,
   auto module = op->getParentOfType<mlir::ModuleOp>();
   auto callee = symbols.lookupSymbolIn<mlir::FunctionOpInterface>(module, name);
   if (!callee) {
-    op->emitOpError() << "calls " << name << ", which is no function";
+    op->emitOpError() << "'" << name.getValue()
+                      << "' does not reference a valid function";
     return nullptr;
   }
   if (!llvm::equal(inputs, callee.getArgumentTypes())) {

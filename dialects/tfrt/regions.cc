@@ -37,8 +37,17 @@ mlir::ParseResult parseBody(mlir::OpAsmParser& parser, mlir::Region& region,
     arguments.back().type = type;
     names.insert({input.name, input.number});
   }
-  if (names.size() != inputs.size()) arguments.clear();
-  return parser.parseRegion(region, arguments, /*enableNameShadowing=*/true);
+  if (names.size() == inputs.size()) {
+    return parser.parseRegion(region, arguments, /*enableNameShadowing=*/true);
+  }
+  if (mlir::succeeded(
+          parser.parseRegion(region, {}, /*enableNameShadowing=*/true)) &&
+      !region.empty() && region.getNumArguments() > 0) {
+    return mlir::success();
+  }
+  return parser.emitError(parser.getNameLoc(),
+                          "passes a value twice, so its region must name its "
+                          "arguments: ^bb0(%a: i32, ...):");
 }
 
 void printBody(mlir::OpAsmPrinter& printer, mlir::Operation*,

@@ -1,7 +1,7 @@
 // RUN: tfrt_opt %s -split-input-file -verify-diagnostics
 
 func.func @no_callee() {
-  // expected-error @+1 {{calls @nowhere, which is no function}}
+  // expected-error @+1 {{'nowhere' does not reference a valid function}}
   tfrt.call @nowhere() : () -> ()
   tfrt.return
 }
@@ -150,6 +150,16 @@ func.func @misspelt_limit(%n: i32) {
   // expected-error @+1 {{unknown or repeated limit max_runs}}
   %done = tfrt_test.benchmark "b"(%n : i32) duration_secs = 1, max_runs = 1 {
     tfrt.return %n : i32
+  }
+  tfrt.return
+}
+
+// -----
+
+func.func @bound_passed_twice(%start: i32, %end: i32) {
+  // expected-error @+1 {{passes a value twice, so its region must name its arguments}}
+  tfrt.parallel_for.i32 %start to %end fixed %end, %end : i32 {
+    tfrt.return
   }
   tfrt.return
 }
