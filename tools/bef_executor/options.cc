@@ -90,8 +90,11 @@ absl::Status Set(ExecutorOptions& options, const option& flag,
                ? absl::OkStatus()
                : needs("true or false");
   };
-  if (flag.has_arg == required_argument && value.empty())
-    return needs("a value");
+  // TFRT's scripts pass these two empty to mean none.
+  const bool may_be_empty = flag.has_arg != required_argument ||
+                            flag.val == kSharedLibs ||
+                            flag.val == kInitFunction;
+  if (value.empty() && !may_be_empty) return needs("a value");
   switch (static_cast<Flag>(flag.val)) {
     case kInputs:
       options.inputs = value;

@@ -10,6 +10,7 @@
 // CHECK-NEXT: 'one' returned 1
 
 // RUN: bef_executor %t.bef --test_init_function=absent --functions=one --work_queue_type=s --host_allocator_type malloc | FileCheck %s --check-prefix=SERIAL
+// RUN: bef_executor %t.bef --test_init_function= --shared_libs= --functions=one --work_queue_type=s --host_allocator_type malloc | FileCheck %s --check-prefix=SERIAL
 // SERIAL:      Choosing malloc.
 // SERIAL-NEXT: Choosing single-threaded work queue.
 // SERIAL-NEXT: --- Running 'one':
