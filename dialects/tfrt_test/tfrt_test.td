@@ -19,9 +19,11 @@ def TfrtTest_Dialect : Dialect {
     | `tfrt_test.flat` | `() -> (string, i32, i32, f32)` | gives the leaves of `value = [[string, [i32, i32]], [f32]]` |
     | `tfrt_test.copy.with_delay.{i32,i64}` | `(T) -> T` | holds its thread for 1 to 10 ms |
     | `tfrt_test.async_add.i32` | `(i32, i32) -> i32` | adds in a task |
+    | `tfrt_test.async_copy.i32` | `(i32) -> i32` | gives its operand from a task |
+    | `tfrt_test.async_constant.i32` | `() -> i32` | gives the attribute `value` from a task |
     | `tfrt_test.usleep` | `(i32) -> ()` | sleeps on a blocking thread, and prints `Slept for N microseconds` |
     | `tfrt_test.blocking.usleep` | `(i32) -> ch` | the same, with a chain |
-    | `tfrt_test.fail` | `() -> i32` | fails with `something bad happened` |
+    | `tfrt_test.fail` | `() -> T...` | fails with `something bad happened` |
     | `tfrt_test.partial_fail` | `() -> (i32, i32)` | gives 1 and that error |
     | `tfrt_test.report_error_async` | `() -> i32` | fails in a task, with `something bad happened asynchronously` |
     | `tfrt_test.report_error_{concrete,indirect}_async` | `(i32) -> i32` | the same, but gives 0 for 0 |

@@ -51,6 +51,22 @@ void AsyncAdd(Runtime& runtime, int32_t a, int32_t b, Promise<int32_t> sum) {
       [a, b, sum = std::move(sum)]() mutable { sum.Set(WrappingAdd(a, b)); });
 }
 
+void AsyncCopy(Runtime& runtime, int32_t value, Promise<int32_t> copy) {
+  AsyncAdd(runtime, value, 0, std::move(copy));
+}
+
+class AsyncConstant {
+ public:
+  explicit AsyncConstant(LoadContext& context)
+      : value_(context.Attribute<int32_t>("value")) {}
+  void operator()(Runtime& runtime, Promise<int32_t> result) const {
+    AsyncCopy(runtime, value_, std::move(result));
+  }
+
+ private:
+  int32_t value_;
+};
+
 void Sink(Variadic<Value>) {}
 
 void AsyncSink(Runtime& runtime, Variadic<Value>, Promise<Chain> done) {
@@ -61,6 +77,9 @@ void AsyncSink(Runtime& runtime, Variadic<Value>, Promise<Chain> done) {
 absl::StatusOr<int32_t> Fail() {
   return absl::InternalError("something bad happened");
 }
+
+// A Jump may stand for results of any types.
+absl::StatusOr<Jump> FailAnyResults() { return Fail().status(); }
 
 void PartialFail(Promise<int32_t> first, Promise<int32_t> second) {
   first.Set(1);
@@ -92,7 +111,9 @@ absl::Status RegisterTestingKernels(KernelRegistry& registry) {
       {"tfrt_test.copy.with_delay.i64",
        kStatefulKernel<CopyWithDelay<int64_t>>},
       {"tfrt_test.async_add.i32", kKernel<AsyncAdd>},
-      {"tfrt_test.fail", kKernel<Fail>},
+      {"tfrt_test.async_copy.i32", kKernel<AsyncCopy>},
+      {"tfrt_test.async_constant.i32", kStatefulKernel<AsyncConstant>},
+      {"tfrt_test.fail", kKernel<FailAnyResults>},
       {"tfrt_test.partial_fail", kKernel<PartialFail>},
       {"tfrt_test.report_error_async", kKernel<FailLater>},
       {"tfrt_test.report_error_concrete_async", kKernel<FailLaterUnlessZero>},

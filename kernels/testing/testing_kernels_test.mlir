@@ -16,6 +16,14 @@ func.func @chains_order_effects() -> i32 {
   tfrt.return %count : i32
 }
 
+// CHECK-LABEL: --- Running 'values_from_tasks':
+func.func @values_from_tasks() -> i32 {
+  %late = "tfrt_test.async_constant.i32"() {value = -7 : i32} : () -> i32
+  %copy = "tfrt_test.async_copy.i32"(%late) : (i32) -> i32
+  // CHECK-NEXT: 'values_from_tasks' returned -7
+  tfrt.return %copy : i32
+}
+
 // CHECK-LABEL: --- Running 'errors_skip_only_their_users':
 func.func @errors_skip_only_their_users() -> (i32, i32) {
   %ch = tfrt.new.chain
