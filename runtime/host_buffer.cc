@@ -27,6 +27,12 @@ Ref<HostBuffer> HostBuffer::Borrow(MutableBytes bytes, Ref<Object> owner) {
       new HostBuffer(bytes, nullptr, std::move(owner)));
 }
 
+Ref<HostBuffer> HostBuffer::Slice(size_t offset, size_t size) {
+  // A chain of views would take native stack to release.
+  return Borrow(bytes().subspan(offset, size),
+                allocator_ ? Ref<Object>(*this) : owner_);
+}
+
 HostBuffer::~HostBuffer() {
   if (allocator_) allocator_->Deallocate(data(), size());
 }

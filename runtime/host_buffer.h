@@ -25,6 +25,8 @@ class HostBuffer final : public Buffer {
 
   std::byte* data() const { return static_cast<std::byte*>(pointer()); }
   MutableBytes bytes() const { return {data(), size()}; }
+  // Shares part of this buffer's memory, and keeps that alive.
+  Ref<HostBuffer> Slice(size_t offset, size_t size);
 
  private:
   HostBuffer(MutableBytes bytes, Allocator* allocator, Ref<Object> owner)

@@ -3,6 +3,7 @@
 
 #include "dialects/t/t.h"
 #include "dialects/tfrt/tfrt.h"
+#include "dialects/ts/ts.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"

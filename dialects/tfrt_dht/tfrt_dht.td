@@ -1,5 +1,6 @@
 include "dialects/t/t.td"
 include "dialects/tfrt/tfrt_base.td"
+include "dialects/ts/ts_base.td"
 
 def TfrtDht_Dialect : Dialect {
   let name = "tfrt_dht";
@@ -15,7 +16,8 @@ def TfrtDht_Dialect : Dialect {
     `ui32`, `ui64`, `f32` or `f64`.
   }];
   let cppNamespace = "::befrt::tfrt_dht";
-  let dependentDialects = ["::befrt::t::TDialect", "::befrt::tfrt::TfrtDialect"];
+  let dependentDialects = ["::befrt::t::TDialect", "::befrt::tfrt::TfrtDialect",
+                           "::befrt::ts::TsDialect"];
 }
 
 class Dht_Op<string mnemonic> : Op<TfrtDht_Dialect, mnemonic> {
@@ -54,6 +56,26 @@ class Dht_SetOp<string element> : Dht_Op<"set_tensor_with_constant_values." # el
   let assemblyFormat = "operands $values attr-dict";
 }
 
+class Dht_MakeOp<string element> : Dht_Op<"make_tensor." # element> {
+  let summary = "gives a tensor that shares a buffer's memory, and a chain";
+  let description = [{
+    The buffer must have exactly the tensor's size, and be aligned for its elements.
+    Example: `%tensor, %made = tfrt_dht.make_tensor.f32 %buffer, %shape, %ch`
+  }];
+  let arguments = (ins Ht_HostBufferType:$buffer, Ts_ShapeType:$shape, Tfrt_ChainType:$chain);
+  let results = (outs Tensor_TensorType:$tensor, Tfrt_ChainType:$done);
+}
+
+class Dht_EqualOp<string element> : Dht_Op<"tensor_equal." # element> {
+  let summary = "tells whether two tensors have equal shapes and elements, and gives a chain";
+  let description = [{
+    Floats compare as numbers: the two zeros are equal, and NaN equals nothing.
+    Example: `%same, %read = tfrt_dht.tensor_equal.i32 %a, %b, %ch`
+  }];
+  let arguments = (ins Tensor_TensorType:$lhs, Tensor_TensorType:$rhs, Tfrt_ChainType:$chain);
+  let results = (outs I1:$result, Tfrt_ChainType:$done);
+}
+
 foreach element = ["bool", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "f32", "f64",
                    "complex64", "complex128"] in {
   foreach rank = 0...4 in {
@@ -61,6 +83,35 @@ foreach element = ["bool", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "f32", "
   }
   def Dht_Fill_#element#Op : Dht_FillOp<element>;
   def Dht_Set_#element#Op : Dht_SetOp<element>;
+  def Dht_Make_#element#Op : Dht_MakeOp<element>;
+  def Dht_Equal_#element#Op : Dht_EqualOp<element>;
+}
+
+def Dht_GetTensorShapeOp : Dht_Op<"get_tensor_shape"> {
+  let summary = "gives a tensor's shape";
+  let description = [{ Example: `%shape = tfrt_dht.get_tensor_shape %tensor` }];
+  let arguments = (ins Tensor_TensorType:$tensor);
+  let results = (outs Ts_ShapeType:$shape);
+}
+
+def Dht_AllocateBufferOp : Dht_Op<"allocate_buffer"> {
+  let summary = "allocates bytes of host memory";
+  let description = [{
+    The alignment is a power of two.
+    Example: `%buffer = tfrt_dht.allocate_buffer %size, %alignment`
+  }];
+  let arguments = (ins I64:$size, I64:$alignment);
+  let results = (outs Ht_HostBufferType:$buffer);
+}
+
+def Dht_GetBufferSliceOp : Dht_Op<"get_buffer_slice"> {
+  let summary = "names a byte range of a buffer, without copying";
+  let description = [{
+    The slice keeps the buffer alive, and must lie within it.
+    Example: `%slice = tfrt_dht.get_buffer_slice %buffer, %offset, %size`
+  }];
+  let arguments = (ins Ht_HostBufferType:$buffer, I64:$offset, I64:$size);
+  let results = (outs Ht_HostBufferType:$slice);
 }
 
 def Dht_GetBufferOp : Dht_Op<"get_buffer"> {

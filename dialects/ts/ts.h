@@ -1,6 +1,7 @@
 // The `ts` dialect: shapes of tensors.
 #pragma once
 
+#include "dialects/tfrt/tfrt.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"

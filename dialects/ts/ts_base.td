@@ -9,6 +9,7 @@ def Ts_Dialect : Dialect {
   let summary = "shapes of tensors";
   let description = [{ A `!ts.shape` is a list of sizes, none of them negative. }];
   let cppNamespace = "::befrt::ts";
+  let dependentDialects = ["::befrt::tfrt::TfrtDialect"];
 }
 
 def Ts_ShapeType : OpaqueType<"ts", "shape", "!ts.shape type">;

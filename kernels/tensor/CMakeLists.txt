@@ -1,3 +1,3 @@
 befrt_library(tensor_kernels
-  SOURCES elements.cc tensor_kernels.cc
+  SOURCES buffer_kernels.cc elements.cc shape_kernels.cc tensor_kernels.cc
   DEPS befrt_runtime absl::strings)

@@ -16,15 +16,14 @@ using enum ElementType::Kind;
 
 constexpr size_t kMaxPrinted = 16;
 
-// The type of a complex number's two parts, or else the element's own.
-ElementType PartOf(const ElementType& element) {
-  if (element.kind != kComplex) return element;
-  return *std::ranges::find(ElementTypes(), element.size == 8 ? "f32" : "f64",
-                            &ElementType::name);
-}
-
 std::string_view WithoutSignedness(std::string_view type) {
   return type.substr(type.starts_with("ui") || type.starts_with("si") ? 1 : 0);
+}
+
+uint64_t BitsOf(Bytes number) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, number.data(), number.size());
+  return bits;
 }
 
 double ToDouble(const ElementType& element, uint64_t bits) {
@@ -40,8 +39,7 @@ std::string Format(const ElementType& element, Bytes bytes) {
     return absl::StrFormat("(%s,%s)", Format(part, bytes.first(part.size)),
                            Format(part, bytes.last(part.size)));
   }
-  uint64_t bits = 0;
-  std::memcpy(&bits, bytes.data(), bytes.size());
+  const uint64_t bits = BitsOf(bytes);
   if (element.kind == kFloat)
     return absl::StrFormat("%e", ToDouble(element, bits));
   if (element.kind != kSigned) return std::to_string(bits);
@@ -57,6 +55,12 @@ std::string PrintedName(const ElementType& element) {
 }
 
 }  // namespace
+
+ElementType PartOf(const ElementType& element) {
+  if (element.kind != kComplex) return element;
+  return *std::ranges::find(ElementTypes(), element.size == 8 ? "f32" : "f64",
+                            &ElementType::name);
+}
 
 std::string_view KernelSuffix(const ElementType& element) {
   if (element.kind == kBool) return "bool";
@@ -84,6 +88,18 @@ absl::StatusOr<std::vector<std::byte>> EncodeElements(
     return absl::InvalidArgumentError("a complex value needs both its parts");
   }
   return bytes;
+}
+
+bool ElementsEqual(const ElementType& element, Bytes a, Bytes b) {
+  const ElementType part = PartOf(element);
+  if (part.kind != kFloat) return std::ranges::equal(a, b);
+  for (size_t at = 0; at < a.size(); at += part.size) {
+    if (ToDouble(part, BitsOf(a.subspan(at, part.size))) !=
+        ToDouble(part, BitsOf(b.subspan(at, part.size)))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::string DescribeTensor(const ArrayType& type, Bytes data) {

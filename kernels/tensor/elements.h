@@ -13,6 +13,9 @@
 
 namespace befrt {
 
+// The type of a complex number's two parts, or else the element's own.
+ElementType PartOf(const ElementType& element);
+
 // As in the names of kernels: MLIR's name, or `bool`, `complex64`,
 // `complex128`.
 std::string_view KernelSuffix(const ElementType& element);
@@ -20,6 +23,9 @@ std::string_view KernelSuffix(const ElementType& element);
 // The bytes of a number or an array of numbers. Two make one complex element.
 absl::StatusOr<std::vector<std::byte>> EncodeElements(
     const ElementType& element, const AttributeView& numbers);
+
+// `a` and `b` have one size. Floats compare as numbers, not as bits.
+bool ElementsEqual(const ElementType& element, Bytes a, Bytes b);
 
 // `dtype = i32, shape = [2], values = [8, 9]`, cut after 16 values.
 std::string DescribeTensor(const ArrayType& type, Bytes data);

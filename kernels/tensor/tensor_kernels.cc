@@ -14,8 +14,10 @@
 #include "absl/strings/str_format.h"
 #include "bef/status_macros.h"
 #include "kernels/print_line.h"
+#include "kernels/tensor/buffer_kernels.h"
 #include "kernels/tensor/elements.h"
 #include "kernels/tensor/shape.h"
+#include "kernels/tensor/shape_kernels.h"
 #include "runtime/runtime.h"
 #include "runtime/tensor.h"
 #include "runtime/typed_kernel.h"
@@ -39,8 +41,8 @@ absl::StatusOr<MutableBytes> BytesOf(const Tensor& tensor,
                                      std::string_view element_type) {
   if (tensor.type().element().name != element_type) {
     return absl::InvalidArgumentError(
-        absl::StrFormat("cannot store %s in a tensor of type %s", element_type,
-                        tensor.type().ToString()));
+        absl::StrFormat("the op is for %s, but the tensor has type %s",
+                        element_type, tensor.type().ToString()));
   }
   BEFRT_ASSIGN_OR_RETURN(const Ref<HostBuffer> buffer, BufferOf(tensor));
   return buffer->bytes();
@@ -62,23 +64,6 @@ absl::StatusOr<std::vector<std::byte>> ElementsAttribute(
       absl::StrFormat("attribute '%s' is missing", name));
 }
 
-class BuildShape {
- public:
-  explicit BuildShape(LoadContext& context)
-      : shape_(
-            MakeRef<Shape>(context.Attribute<std::vector<int64_t>>("value"))) {}
-  absl::Status Prepare(LoadContext&) {
-    if (std::ranges::any_of(shape_->dims, [](int64_t n) { return n < 0; })) {
-      return absl::InvalidArgumentError("the shape has a negative dimension");
-    }
-    return absl::OkStatus();
-  }
-  Shape& operator()() const { return *shape_; }
-
- private:
-  Ref<Shape> shape_;
-};
-
 class Create {
  public:
   explicit Create(LoadContext& context)
@@ -95,6 +80,31 @@ class Create {
 
  private:
   absl::StatusOr<ArrayType> type_;
+};
+
+class Make {
+ public:
+  explicit Make(LoadContext& context) : element_(ElementOf(context)) {}
+  absl::StatusOr<std::tuple<Ref<Tensor>, Chain>> operator()(
+      Ref<HostBuffer> buffer, const Shape& shape) const {
+    BEFRT_ASSIGN_OR_RETURN(ArrayType type,
+                           ArrayType::Create(element_.name, shape.dims));
+    if (buffer->size() != type.byte_size()) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("%s takes %d bytes, but the buffer has %d",
+                          type.ToString(), type.byte_size(), buffer->size()));
+    }
+    if (reinterpret_cast<uintptr_t>(buffer->data()) % PartOf(element_).size !=
+        0) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("the buffer is not aligned for %s", element_.name));
+    }
+    return std::tuple(MakeRef<Tensor>(std::move(type), std::move(buffer)),
+                      Chain());
+  }
+
+ private:
+  const ElementType& element_;
 };
 
 class Fill {
@@ -155,6 +165,26 @@ absl::Status SetValues(Tensor& tensor, Chain, Variadic<T> values) {
   return absl::OkStatus();
 }
 
+class Equal {
+ public:
+  explicit Equal(LoadContext& context) : element_(ElementOf(context)) {}
+  absl::StatusOr<std::tuple<bool, Chain>> operator()(const Tensor& a,
+                                                     const Tensor& b) const {
+    BEFRT_ASSIGN_OR_RETURN(const Bytes a_bytes, BytesOf(a, element_.name));
+    BEFRT_ASSIGN_OR_RETURN(const Bytes b_bytes, BytesOf(b, element_.name));
+    return std::tuple(
+        a.type() == b.type() && ElementsEqual(element_, a_bytes, b_bytes),
+        Chain());
+  }
+
+ private:
+  const ElementType& element_;
+};
+
+Ref<Shape> GetShape(const Tensor& tensor) {
+  return MakeRef<Shape>(tensor.type().shape());
+}
+
 absl::StatusOr<std::tuple<Ref<HostBuffer>, Chain>> GetBuffer(
     const Tensor& tensor) {
   BEFRT_ASSIGN_OR_RETURN(Ref<HostBuffer> buffer, BufferOf(tensor));
@@ -166,12 +196,6 @@ absl::Status PrintTensor(const Tensor& tensor) {
   PrintLine("DenseHostTensor %s",
             DescribeTensor(tensor.type(), buffer->bytes()));
   return absl::OkStatus();
-}
-
-Chain PrintBuffer(const HostBuffer& buffer) {
-  PrintLine("HostBuffer<pointer=0x%x, size=%d>",
-            reinterpret_cast<uintptr_t>(buffer.data()), buffer.size());
-  return {};
 }
 
 absl::Status RegisterKernelsFor(const ElementType& element,
@@ -190,6 +214,8 @@ absl::Status RegisterKernelsFor(const ElementType& element,
   }
   BEFRT_RETURN_IF_ERROR(
       add("fill_tensor_with_constant", "", kStatefulKernel<Fill>));
+  BEFRT_RETURN_IF_ERROR(add("make_tensor", "", kStatefulKernel<Make>));
+  BEFRT_RETURN_IF_ERROR(add("tensor_equal", "", kStatefulKernel<Equal>));
   return add("set_tensor_with_constant_values", "",
              kStatefulKernel<SetConstants>);
 }
@@ -197,11 +223,12 @@ absl::Status RegisterKernelsFor(const ElementType& element,
 }  // namespace
 
 absl::Status RegisterTensorKernels(KernelRegistry& registry) {
+  BEFRT_RETURN_IF_ERROR(RegisterBufferKernels(registry));
+  BEFRT_RETURN_IF_ERROR(RegisterShapeKernels(registry));
   for (const ElementType& element : ElementTypes()) {
     BEFRT_RETURN_IF_ERROR(RegisterKernelsFor(element, registry));
   }
   return registry.Add({
-      {"ts.build_shape", kStatefulKernel<BuildShape>},
       {"tfrt_dht.set_tensor_with_values.bool", kKernel<SetValues<bool>>},
       {"tfrt_dht.set_tensor_with_values.i32", kKernel<SetValues<int32_t>>},
       {"tfrt_dht.set_tensor_with_values.i64", kKernel<SetValues<int64_t>>},
@@ -211,7 +238,7 @@ absl::Status RegisterTensorKernels(KernelRegistry& registry) {
       {"tfrt_dht.set_tensor_with_values.f64", kKernel<SetValues<double>>},
       {"tfrt_dht.get_buffer", kKernel<GetBuffer>},
       {"tfrt_dht.print_tensor", kKernel<PrintTensor>},
-      {"tfrt_dht.print_buffer", kKernel<PrintBuffer>},
+      {"tfrt_dht.get_tensor_shape", kKernel<GetShape>},
   });
 }
 

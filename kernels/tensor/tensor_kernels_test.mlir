@@ -44,10 +44,32 @@ func.func @sets() -> !ts.shape {
   tfrt.return %shape : !ts.shape
 }
 
+// CHECK: 'compares' returned 1,0,0,1,0
+func.func @compares() -> (i1, i1, i1, i1, i1) {
+  %start = tfrt.new.chain
+  %x = tfrt_dht.create_uninitialized_tensor.f32.1 [2]
+  %y = tfrt_dht.create_uninitialized_tensor.f32.1 [2]
+  %column = tfrt_dht.create_uninitialized_tensor.f32.2 [2, 1]
+  %a = tfrt_dht.fill_tensor_with_constant.f32 %x, %start 0.0 : f32
+  %b = tfrt_dht.fill_tensor_with_constant.f32 %y, %a -0.0 : f32
+  %c = tfrt_dht.fill_tensor_with_constant.f32 %column, %b 0.0 : f32
+  %zeros, %d = tfrt_dht.tensor_equal.f32 %x, %y, %c
+  %shapes, %e = tfrt_dht.tensor_equal.f32 %x, %column, %d
+  %f = tfrt_dht.set_tensor_with_constant_values.f32 %x, %e [0.0 : f32, 0x7FC00000 : f32]
+  %nan, %g = tfrt_dht.tensor_equal.f32 %x, %x, %f
+  %i = tfrt_dht.create_uninitialized_tensor.i64.1 [2]
+  %j = tfrt_dht.create_uninitialized_tensor.i64.1 [2]
+  %h = tfrt_dht.set_tensor_with_constant_values.i64 %i, %g [1, 2]
+  %k = tfrt_dht.set_tensor_with_constant_values.i64 %j, %h [1, 3]
+  %itself, %l = tfrt_dht.tensor_equal.i64 %i, %i, %k
+  %other, %m = tfrt_dht.tensor_equal.i64 %i, %j, %l
+  tfrt.return %zeros, %shapes, %nan, %itself, %other : i1, i1, i1, i1, i1
+}
+
 func.func @mismatches() {
   %ch = tfrt.new.chain
   %pair = tfrt_dht.create_uninitialized_tensor.i32.1 [2]
-  // expected-error @+1 {{cannot store f64 in a tensor of type i32[2]}}
+  // expected-error @+1 {{the op is for f64, but the tensor has type i32[2]}}
   %a = tfrt_dht.fill_tensor_with_constant.f64 %pair, %ch 1.0
   // expected-error @+1 {{cannot store 3 values in a tensor of type i32[2]}}
   %b = tfrt_dht.set_tensor_with_constant_values.i32 %pair, %ch [1 : i32, 2 : i32, 3 : i32]
