@@ -21,6 +21,7 @@
 #ifndef BEFRT_BEFRT_H_
 #define BEFRT_BEFRT_H_
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -96,6 +97,7 @@ typedef struct BefrtArrayInfo {
   BefrtDevice device;
   void* data;  // On CUDA, a device pointer.
   size_t byte_size;
+  bool read_only;
 } BefrtArrayInfo;
 
 // The elements are uninitialised.
@@ -114,6 +116,11 @@ BEFRT_EXPORT BefrtError* BefrtArrayWrap(BefrtRuntime* runtime,
                                         void* data,
                                         void (*release)(void* context),
                                         void* context, BefrtArray** array);
+// The same for an array that is never written, even if it is donated.
+BEFRT_EXPORT BefrtError* BefrtArrayWrapReadOnly(
+    BefrtRuntime* runtime, BefrtDevice device, BefrtArrayType type,
+    const void* data, void (*release)(void* context), void* context,
+    BefrtArray** array);
 BEFRT_EXPORT void BefrtArrayRetain(BefrtArray* array);
 BEFRT_EXPORT void BefrtArrayRelease(BefrtArray* array);
 
@@ -221,6 +228,7 @@ typedef struct BefrtCallOptions {
 // gets a new reference: to the donated argument, which is overwritten, if the
 // result has an alias, and otherwise to a new array on the function's device.
 // So a donated argument is left intact if its result is given another array.
+// One that is read-only is never donated.
 //
 // An array that is written must not overlap another of the call, or the call is
 // refused. After any other error, what it would have written is undefined.

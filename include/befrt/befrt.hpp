@@ -285,20 +285,26 @@ class Runtime : public internal::Handle<BefrtRuntime, BefrtRuntimeRetain,
     return Allocate(TypeOf<T>(shape), device);
   }
 
-  // `data` outlives the array and its calls. If it is constant, the array must
-  // be neither donated nor a result.
+  // `data` outlives the array and its calls. If it is constant, the array is
+  // read-only.
+  Array Wrap(void* data, const BefrtArrayType& type,
+             BefrtDevice device = kHost) const {
+    BefrtArray* array = nullptr;
+    internal::Check(
+        BefrtArrayWrap(handle_, device, type, data, nullptr, nullptr, &array));
+    return Array(array);
+  }
   Array Wrap(const void* data, const BefrtArrayType& type,
              BefrtDevice device = kHost) const {
     BefrtArray* array = nullptr;
-    internal::Check(BefrtArrayWrap(handle_, device, type,
-                                   const_cast<void*>(data), nullptr, nullptr,
-                                   &array));
+    internal::Check(BefrtArrayWrapReadOnly(handle_, device, type, data, nullptr,
+                                           nullptr, &array));
     return Array(array);
   }
   template <typename T>
   Array Wrap(T* data, const std::vector<int64_t>& shape,
              BefrtDevice device = kHost) const {
-    return Wrap(static_cast<const void*>(data), TypeOf<T>(shape), device);
+    return Wrap(data, TypeOf<T>(shape), device);
   }
 
   template <typename T>

@@ -62,6 +62,27 @@ absl::Status CheckCopy(const BefrtArray* array, const char* name,
   return host || size == 0 ? absl::OkStatus() : NullError(name);
 }
 
+BefrtError* Wrap(BefrtRuntime* runtime, BefrtDevice device, BefrtArrayType type,
+                 void* data, bool read_only, void (*release)(void*),
+                 void* context, BefrtArray** array) {
+  return Enter([&]() -> absl::Status {
+    BEFRT_RETURN_IF_ERROR(NotNull({{"runtime", runtime}, {"array", array}}));
+    BEFRT_ASSIGN_OR_RETURN(ArrayType checked, FromC(type));
+    BEFRT_ASSIGN_OR_RETURN(Device * opened, runtime->Open(device));
+    BEFRT_RETURN_IF_ERROR(CheckAddress(data, checked, *opened));
+    const auto owner = release ? MakeRef<CallersMemory>() : nullptr;
+    Ref<Buffer> buffer = opened->Borrow(data, checked.byte_size(), owner);
+    *array = new BefrtArray(*runtime, device, *opened, std::move(checked),
+                            std::move(buffer), read_only);
+    // Only now, as after a failure the memory stays the caller's.
+    if (owner) {
+      owner->release = release;
+      owner->context = context;
+    }
+    return absl::OkStatus();
+  });
+}
+
 }  // namespace
 
 BefrtArrayType ToC(const ArrayType& type) {
@@ -89,18 +110,19 @@ absl::StatusOr<Ref<BefrtArray>> BefrtArray::Allocate(BefrtRuntime& runtime,
 }
 
 BefrtArray::BefrtArray(BefrtRuntime& runtime, BefrtDevice place, Device& device,
-                       ArrayType type, Ref<Buffer> buffer)
+                       ArrayType type, Ref<Buffer> buffer, bool read_only)
     : id(++api::last_array_id),
       runtime(runtime),
       device(device),
       type(std::move(type)),
       buffer(std::move(buffer)),
       info{api::ToC(this->type), place, this->buffer->pointer(),
-           this->buffer->size()} {}
+           this->buffer->size(), read_only} {}
 
 Ref<BefrtArray> BefrtArray::As(const ArrayType& other) {
   if (other == type) return Ref<BefrtArray>(*this);
-  return MakeRef<BefrtArray>(*runtime, info.device, device, other, buffer);
+  return MakeRef<BefrtArray>(*runtime, info.device, device, other, buffer,
+                             info.read_only);
 }
 
 BefrtError* BefrtArrayAllocate(BefrtRuntime* runtime, BefrtDevice device,
@@ -121,23 +143,16 @@ BefrtError* BefrtArrayWrap(BefrtRuntime* runtime, BefrtDevice device,
                            BefrtArrayType type, void* data,
                            void (*release)(void*), void* context,
                            BefrtArray** array) {
-  return api::Enter([&]() -> absl::Status {
-    BEFRT_RETURN_IF_ERROR(
-        api::NotNull({{"runtime", runtime}, {"array", array}}));
-    BEFRT_ASSIGN_OR_RETURN(ArrayType checked, api::FromC(type));
-    BEFRT_ASSIGN_OR_RETURN(Device * opened, runtime->Open(device));
-    BEFRT_RETURN_IF_ERROR(api::CheckAddress(data, checked, *opened));
-    const auto owner = release ? MakeRef<api::CallersMemory>() : nullptr;
-    Ref<Buffer> buffer = opened->Borrow(data, checked.byte_size(), owner);
-    *array = new BefrtArray(*runtime, device, *opened, std::move(checked),
-                            std::move(buffer));
-    // Only now, as after a failure the memory stays the caller's.
-    if (owner) {
-      owner->release = release;
-      owner->context = context;
-    }
-    return absl::OkStatus();
-  });
+  return api::Wrap(runtime, device, type, data, /*read_only=*/false, release,
+                   context, array);
+}
+
+BefrtError* BefrtArrayWrapReadOnly(BefrtRuntime* runtime, BefrtDevice device,
+                                   BefrtArrayType type, const void* data,
+                                   void (*release)(void*), void* context,
+                                   BefrtArray** array) {
+  return api::Wrap(runtime, device, type, const_cast<void*>(data),
+                   /*read_only=*/true, release, context, array);
 }
 
 void BefrtArrayRetain(BefrtArray* array) { api::Retain(array); }
@@ -151,6 +166,8 @@ BefrtError* BefrtArrayWrite(BefrtArray* array, const void* from,
                             size_t byte_size) {
   return api::Enter([&]() -> absl::Status {
     BEFRT_RETURN_IF_ERROR(api::CheckCopy(array, "from", from, byte_size));
+    if (array->info.read_only)
+      return absl::InvalidArgumentError("the array is read-only");
     return array->device.CopyIn(
         {static_cast<const std::byte*>(from), byte_size}, *array->buffer);
   });

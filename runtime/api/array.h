@@ -24,7 +24,8 @@ struct BefrtArray final : befrt::Object {
                                                          befrt::ArrayType type);
 
   BefrtArray(BefrtRuntime& runtime, BefrtDevice place, befrt::Device& device,
-             befrt::ArrayType type, befrt::Ref<befrt::Buffer> buffer);
+             befrt::ArrayType type, befrt::Ref<befrt::Buffer> buffer,
+             bool read_only = false);
 
   // The same bytes, as another type of the same size.
   befrt::Ref<BefrtArray> As(const befrt::ArrayType& other);

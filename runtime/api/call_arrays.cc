@@ -80,6 +80,8 @@ std::string CallArrays::Label(size_t index) const {
 }
 
 absl::Status CallArrays::CheckType(size_t index) const {
+  if (index >= first_result_ && arrays_[index]->info.read_only)
+    return absl::InvalidArgumentError(Label(index) + " is read-only");
   const ArrayType& given = arrays_[index]->type;
   if (given == port(index).type) return absl::OkStatus();
   return absl::InvalidArgumentError(
@@ -91,10 +93,11 @@ absl::Status CallArrays::Supply(size_t index) {
   if (index < first_result_)
     return absl::InvalidArgumentError(Label(index) + " is null");
   const ArrayFunction::Array& result = port(index);
+  const bool donated = result.alias && !arrays_[*result.alias]->info.read_only;
   BEFRT_ASSIGN_OR_RETURN(
       Ref<BefrtArray> array,
-      result.alias ? arrays_[*result.alias]->As(result.type)
-                   : BefrtArray::Allocate(runtime_, place_, result.type));
+      donated ? arrays_[*result.alias]->As(result.type)
+              : BefrtArray::Allocate(runtime_, place_, result.type));
   arrays_[index] = held_.emplace_back(std::move(array)).get();
   return absl::OkStatus();
 }

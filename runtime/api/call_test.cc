@@ -103,6 +103,17 @@ TEST_F(CallTest, ADonatedArgumentSurvivesIfItsResultHasAnotherArray) {
   EXPECT_THAT(x_.Read<float>(), ElementsAre(1, 2, 3, 4));
 }
 
+TEST_F(CallTest, ConstantMemoryIsNeverWritten) {
+  static constexpr float kOnes[] = {1, 1, 1, 1};
+  const Array ones = runtime_.Wrap(kOnes, {4});
+  EXPECT_THAT(step_.Call({x_, ones})[1].Read<float>(), ElementsAre(2, 3, 4, 5));
+  std::vector<Array> results = {Array(), ones};
+  EXPECT_THAT([&] { step_.CallInto({x_, ones}, results); },
+              Fails(BEFRT_INVALID_ARGUMENT, "result 1 is read-only"));
+  EXPECT_THAT([&] { ones.Write(x_.data<float>(), 4); },
+              Fails(BEFRT_INVALID_ARGUMENT, "read-only"));
+}
+
 TEST_F(CallTest, ADonatedArgumentMayComeBackAsAnotherType) {
   const Function cast = LoadMain(runtime_, Compile(R"(
 func.func @main(%x: tensor<4xf32> {tf.aliasing_output = 0 : i32}) -> tensor<4xi32> {
