@@ -1,23 +1,10 @@
 #include "runtime/body.h"
 
 #include <memory>
-#include <unordered_set>
 
 #include "runtime/execution.h"
 
 namespace befrt {
-
-bool Body::Reaches(const Body& other) const {
-  std::unordered_set<const Body*> seen = {this};
-  for (std::vector unvisited = {this}; !unvisited.empty();) {
-    const Body* body = unvisited.back();
-    unvisited.pop_back();
-    for (const Body* callee : body->callees_) {
-      if (seen.insert(callee).second) unvisited.push_back(callee);
-    }
-  }
-  return seen.contains(&other);
-}
 
 void Body::Call(Request& request, std::span<const Value> arguments,
                 std::span<Result> results) const {

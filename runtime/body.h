@@ -6,6 +6,7 @@
 // request, and to the results that depend on it.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -28,13 +29,13 @@ class Body {
   using Types = std::vector<std::string_view>;
 
   // A body is declared before it is planned, since calls may be recursive.
-  Body(Types argument_types, Types result_types, Runtime& runtime,
-       Pool<Execution>& executions)
+  Body(Types argument_types, Types result_types, uint32_t recursion_group,
+       Runtime& runtime, Pool<Execution>& executions)
       : argument_types_(std::move(argument_types)),
         result_types_(std::move(result_types)),
+        recursion_group_(recursion_group),
         runtime_(runtime),
         executions_(executions) {}
-  void AddCallee(const Body& callee) { callees_.push_back(&callee); }
   void set_plan(Plan plan) { plan_ = std::move(plan); }
 
   std::span<const std::string_view> argument_types() const {
@@ -44,8 +45,8 @@ class Body {
     return result_types_;
   }
   const Plan& plan() const { return plan_; }
-  // Whether running this body can lead to running `other`, or it is `other`.
-  bool Reaches(const Body& other) const;
+  // The same for two bodies if each can lead to running the other.
+  uint32_t recursion_group() const { return recursion_group_; }
 
   // Works on this thread until the run ends. Not for use inside a task.
   void Call(Request& request, std::span<const Value> arguments,
@@ -60,7 +61,7 @@ class Body {
 
   Types argument_types_;
   Types result_types_;
-  std::vector<const Body*> callees_;
+  uint32_t recursion_group_;
   Plan plan_;
   Runtime& runtime_;
   Pool<Execution>& executions_;

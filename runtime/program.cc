@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "bef/status_macros.h"
+#include "runtime/call_graph.h"
 #include "runtime/cpu_features.h"
 #include "runtime/diagnostic.h"
 #include "runtime/execution.h"
@@ -64,7 +65,6 @@ absl::StatusOr<std::unique_ptr<Program>> Program::Load(
   BEFRT_ASSIGN_OR_RETURN(program->device_, OpenTarget(program->file_.program(),
                                                       registry, runtime));
   const std::vector<Body*> functions = program->DeclareBodies(runtime);
-  program->FindCallees(functions);
   BEFRT_RETURN_IF_ERROR(
       program->PlanBodies({runtime, registry, program->file_, program->device(),
                            program->shared_, program->bodies_, functions}));
@@ -72,44 +72,26 @@ absl::StatusOr<std::unique_ptr<Program>> Program::Load(
 }
 
 std::vector<Body*> Program::DeclareBodies(Runtime& runtime) {
+  const std::vector<uint32_t> groups = FindRecursionGroups(file_);
   for (const bef::Body* body : bef::Items(file_.program().bodies())) {
     bodies_.emplace_back(Spell(file_, bef::Indices(body->argument_types())),
-                         ResultTypes(file_, *body), runtime, executions_);
+                         ResultTypes(file_, *body), groups[bodies_.size()],
+                         runtime, executions_);
   }
   std::vector<Body*> bodies;
   for (const bef::Function* entry : bef::Items(file_.program().functions())) {
-    Body& body = entry->body() >= 0
-                     ? bodies_[entry->body()]
-                     : bodies_.emplace_back(
-                           Spell(file_, bef::Indices(entry->argument_types())),
-                           Spell(file_, bef::Indices(entry->result_types())),
-                           runtime, executions_);
+    Body& body =
+        entry->body() >= 0
+            ? bodies_[entry->body()]
+            : bodies_.emplace_back(
+                  Spell(file_, bef::Indices(entry->argument_types())),
+                  Spell(file_, bef::Indices(entry->result_types())),
+                  /*recursion_group=*/bodies_.size(), runtime, executions_);
     bodies.push_back(&body);
     functions_.emplace_back(file_.string(entry->name()), entry->signature(),
                             body);
   }
   return bodies;
-}
-
-void Program::FindCallees(std::span<Body* const> functions) {
-  auto body = bodies_.begin();
-  auto add = [&](const AttributeView& attribute) {
-    if (auto function = attribute.function()) {
-      body->AddCallee(*functions[*function]);
-    }
-  };
-  for (const bef::Body* source : bef::Items(file_.program().bodies())) {
-    for (const bef::Op* op : bef::Items(source->ops())) {
-      for (uint32_t region : bef::Indices(op->regions())) {
-        body->AddCallee(bodies_[region]);
-      }
-      for (const auto& [name, attribute] : AttributesOf(file_, op)) {
-        add(attribute);
-        std::ranges::for_each(attribute.elements(), add);
-      }
-    }
-    ++body;
-  }
 }
 
 absl::Status Program::PlanBodies(const LoadEnvironment& environment) {

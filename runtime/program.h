@@ -4,7 +4,6 @@
 
 #include <deque>
 #include <memory>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -37,7 +36,6 @@ class Program {
 
   // Gives the body of each function.
   std::vector<Body*> DeclareBodies(Runtime& runtime);
-  void FindCallees(std::span<Body* const> functions);
   absl::Status PlanBodies(const LoadEnvironment& environment);
 
   // Each may use those above it until it is destroyed.

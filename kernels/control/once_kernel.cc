@@ -73,7 +73,7 @@ class Once {
   absl::Status Prepare(LoadContext& context) {
     BEFRT_ASSIGN_OR_RETURN(callee_,
                            CheckBody(context.Callee("function"), context));
-    if (callee_->Reaches(context.body())) {
+    if (callee_->recursion_group() == context.body().recursion_group()) {
       return absl::InvalidArgumentError(
           "the function leads back to this op, so it would wait for itself");
     }
