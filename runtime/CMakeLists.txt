@@ -15,6 +15,10 @@ if(BEFRT_SANITIZE STREQUAL thread)
 endif()
 
 add_library(allocation_counter OBJECT EXCLUDE_FROM_ALL allocation_counter.cc)
+if(BEFRT_SANITIZE STREQUAL thread)
+  # That part of TSan defines operator new too.
+  target_link_options(allocation_counter INTERFACE -fno-sanitize-link-c++-runtime)
+endif()
 befrt_test(runtime
   SOURCES allocator_test.cc call_graph_test.cc execution_test.cc program_test.cc work_queue_test.cc
   DEPS befrt_runtime)

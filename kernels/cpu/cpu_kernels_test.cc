@@ -129,7 +129,7 @@ TEST_F(CpuKernelsTest, WarmCallsOfSplitLaunchesAllocateNothing) {
   ASSERT_EQ(Load({.cost_ns = 1'000'000}), absl::OkStatus());
   ExpectRightResults();
   EXPECT_GT(ThreadCount(), 1);
-  const int warm = AllocationCount();
+  const int64_t warm = AllocationCount();
   ASSERT_GT(warm, 0);
   bool ok = true;
   for (int i = 0; i < 100; ++i) ok &= Call().ok();

@@ -23,7 +23,7 @@ if(BEFRT_BUILD_TESTS AND commands)
     target_sources(befrt_api_test_support INTERFACE ../thread_sanitizer.cc)
   endif()
   befrt_test(api SOURCES async_call_test.cc call_test.cc DEPS befrt_api_test_support)
-  befrt_test(api_allocation SOURCES allocation_test.cc DEPS befrt_api_test_support)
+  befrt_test(api_allocation SOURCES allocation_test.cc DEPS befrt_api_test_support allocation_counter)
   if(BEFRT_HAS_CUDA)
     befrt_test(api_cuda SOURCES cuda_test.cc DEPS befrt_api_test_support fake_cuda)
     set_tests_properties(api_cuda_test PROPERTIES ENVIRONMENT_MODIFICATION

@@ -1,38 +1,9 @@
 // Counts the library's allocations, and makes each of them fail in turn.
 
-#include <atomic>
 #include <cstdlib>
-#include <new>
 
+#include "runtime/allocation_counter.h"
 #include "runtime/api/test_support.h"
-
-namespace {
-
-std::atomic<int64_t> allocation_count = 0;
-// From this count on, allocations fail.
-std::atomic<int64_t> allocation_limit = INT64_MAX;
-
-void* Allocate(size_t size, size_t alignment) {
-  void* data = nullptr;
-  if (allocation_count++ >= allocation_limit) return nullptr;
-  return posix_memalign(&data, alignment, size) == 0 ? data : nullptr;
-}
-
-}  // namespace
-
-void* operator new(size_t size, std::align_val_t alignment) {
-  if (void* data = Allocate(size, static_cast<size_t>(alignment))) return data;
-  throw std::bad_alloc();
-}
-void* operator new(size_t size) {
-  return operator new(size, std::align_val_t{alignof(std::max_align_t)});
-}
-void operator delete(void* data) noexcept { std::free(data); }
-void operator delete(void* data, size_t) noexcept { std::free(data); }
-void operator delete(void* data, std::align_val_t) noexcept { std::free(data); }
-void operator delete(void* data, size_t, std::align_val_t) noexcept {
-  std::free(data);
-}
 
 namespace befrt::test {
 namespace {
@@ -57,7 +28,7 @@ func.func @main(%x: tensor<8x8xf32>, %state: tensor<8x8xf32> {tf.aliasing_output
 BefrtRuntimeOptions Counted(int threads) {
   return {sizeof(BefrtRuntimeOptions), threads,
           [](void*, size_t size, size_t alignment) {
-            return Allocate(size, alignment);
+            return AllocateCounted(size, alignment);
           },
           [](void*, void* data, size_t, size_t) { std::free(data); }, nullptr};
 }
@@ -72,15 +43,16 @@ TEST(AllocationTest, AWarmCallOnTheCallersBuffersAllocatesNothing) {
     std::vector<Array> results = {runtime.Wrap(cube.data(), {8, 8}), Array()};
     const CallOptions watched = {.cancellation = Cancellation(),
                                  .timeout = std::chrono::hours(1)};
-    allocation_count = 0;
+    const int64_t cold = AllocationCount();
     model.CallInto(arguments, results);
-    EXPECT_GT(allocation_count.exchange(0), 0);
+    const int64_t warm = AllocationCount();
+    EXPECT_GT(warm, cold);
     for (int i = 0; i < 50; ++i) {
       results[1] = Array();
       model.CallInto(arguments, results);
       model.CallInto(arguments, results, watched);
     }
-    EXPECT_EQ(allocation_count, 0);
+    EXPECT_EQ(AllocationCount(), warm);
     EXPECT_THAT(cube, Each(64));
     EXPECT_THAT(state, Each(101));
   }
@@ -126,9 +98,9 @@ TEST(AllocationTest, RunningOutOfMemoryAnywhereIsAnError) {
   float result = 0;
   int failures = 0;
   for (;; ++failures) {
-    allocation_limit = allocation_count + failures;
+    FailAllocationsFrom(AllocationCount() + failures);
     BefrtError* error = LoadAndCall(bef, result);
-    allocation_limit = INT64_MAX;
+    FailAllocationsFrom(INT64_MAX);
     if (!error) break;
     ASSERT_EQ(Take(error), "8: out of memory") << "allocation " << failures;
   }

@@ -116,7 +116,7 @@ TEST_F(PluginsTest, ASynchronousCallAllocatesNothing) {
       {source.Call("k", {chain, source.Call("k", {0}, {"i32"})}, {"i32"})});
   program_ = Program::Load(*source.Open(), registry_, runtime_).value();
   EXPECT_EQ(Call(1).value_or(0), 4);
-  const int before = AllocationCount();
+  const int64_t before = AllocationCount();
   const int32_t result = Call(2).value_or(0);
   EXPECT_EQ(AllocationCount(), before);
   EXPECT_EQ(result, 8);
