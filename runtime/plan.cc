@@ -92,7 +92,7 @@ class PlanBuilder {
       operand_types.push_back(plan_.types[operand]);
       plan_.values[operand].users.push_back(plan_.op_count);
     }
-    const absl::Status status = AddCall(
+    absl::Status status = AddCall(
         name, {*kernel, body_, source, operand_types, results}, operands);
     if (status.ok()) return status;
     return {status.code(), absl::StrFormat("%s: %s", name, status.message())};

@@ -24,7 +24,7 @@ inline absl::Status CheckPrecision(cudaDataType_t type) {
 
 auto ByPrecision(cudaDataType_t type, const auto& s, const auto& d,
                  const auto& c, const auto& z) {
-  return [&, type](auto... args) {
+  return [&, type](const auto&... args) {
     switch (type) {
       case CUDA_R_32F:
         return s(args...);
