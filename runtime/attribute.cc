@@ -162,8 +162,11 @@ AttributeView::Entries AttributesOf(const bef::File& file, const bef::Op* op) {
 std::optional<AttributeView> FindAttribute(const bef::File& file,
                                            const bef::Op* op,
                                            std::string_view name) {
-  for (const auto& [key, attribute] : AttributesOf(file, op)) {
-    if (key == name) return attribute;
+  if (!op) return std::nullopt;
+  for (const bef::NamedAttribute* entry : bef::Items(op->attributes())) {
+    if (file.string(entry->name()) == name) {
+      return AttributeView(file, entry->value());
+    }
   }
   return std::nullopt;
 }

@@ -7,9 +7,7 @@
 namespace befrt {
 
 Frame::Frame(const Plan& plan, FrameCommons& commons)
-    : has_handles_(std::ranges::any_of(plan.values, &Plan::Definition::handle)),
-      plan_(plan),
-      commons_(commons) {}
+    : has_handles_(plan.has_handles), plan_(plan), commons_(commons) {}
 
 Frame* Frame::Create(const Plan& plan, FrameCommons& commons) {
   static_assert(sizeof(Frame) % alignof(Register) == 0);

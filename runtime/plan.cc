@@ -45,10 +45,8 @@ class PlanBuilder {
   absl::StatusOr<Plan> Build(const bef::Body& body) && {
     const bef::File& file = environment_.file;
     for (const bef::Op* op : bef::Items(body.ops())) {
-      Body::Types result_types;
-      for (uint32_t type : bef::Indices(op->result_types())) {
-        result_types.push_back(file.string(type));
-      }
+      const Body::Types result_types =
+          TypeNames(file, bef::Indices(op->result_types()));
       const absl::Status status =
           AddOp(file.string(op->kernel()), op, bef::Indices(op->operands()),
                 result_types);
@@ -138,6 +136,8 @@ class PlanBuilder {
     FindPlainRuns();
     plan_.straight = std::ranges::all_of(
         plan_.ops, [](const Plan::Op& op) { return op.mode == Mode::kInline; });
+    plan_.has_handles =
+        std::ranges::any_of(plan_.values, &Plan::Definition::handle);
     plan_.unproven_count =
         std::ranges::count(plan_.ops, Mode::kTimed, &Plan::Op::mode);
     plan_.has_timed_ops = plan_.unproven_count > 0;
@@ -197,6 +197,13 @@ class PlanBuilder {
 };
 
 }  // namespace
+
+std::vector<std::string_view> TypeNames(const bef::File& file,
+                                        std::span<const uint32_t> types) {
+  std::vector<std::string_view> names;
+  for (uint32_t type : types) names.push_back(file.string(type));
+  return names;
+}
 
 absl::StatusOr<Plan> Plan::Create(uint32_t id, bool borrows_arguments,
                                   const LoadEnvironment& environment) {

@@ -15,6 +15,10 @@
 
 namespace befrt {
 
+// The types that these strings of the file spell.
+std::vector<std::string_view> TypeNames(const bef::File& file,
+                                        std::span<const uint32_t> types);
+
 struct Plan {
   // A kernel that takes this long is worth a thread of its own, since waking
   // one takes about as long.
@@ -84,6 +88,7 @@ struct Plan {
   uint32_t op_count = 0;
   // Every op is inline, so a call never waits.
   bool straight = false;
+  bool has_handles = false;
   bool has_timed_ops = false;
   // The timed ops that are not quick. Use std::atomic_ref.
   mutable int32_t unproven_count = 0;

@@ -33,12 +33,6 @@ absl::StatusOr<std::unique_ptr<Device>> OpenTarget(
       target));
 }
 
-Body::Types Spell(const bef::File& file, std::span<const uint32_t> types) {
-  Body::Types names;
-  for (uint32_t type : types) names.push_back(file.string(type));
-  return names;
-}
-
 Body::Types ResultTypes(const bef::File& file, const bef::Body& body) {
   const std::span<const uint32_t> arguments =
       bef::Indices(body.argument_types());
@@ -74,7 +68,7 @@ absl::StatusOr<std::unique_ptr<Program>> Program::Load(
 std::vector<Body*> Program::DeclareBodies(Runtime& runtime) {
   const std::vector<uint32_t> groups = FindRecursionGroups(file_);
   for (const bef::Body* body : bef::Items(file_.program().bodies())) {
-    bodies_.emplace_back(Spell(file_, bef::Indices(body->argument_types())),
+    bodies_.emplace_back(TypeNames(file_, bef::Indices(body->argument_types())),
                          ResultTypes(file_, *body), groups[bodies_.size()],
                          runtime, executions_);
   }
@@ -84,8 +78,8 @@ std::vector<Body*> Program::DeclareBodies(Runtime& runtime) {
         entry->body() >= 0
             ? bodies_[entry->body()]
             : bodies_.emplace_back(
-                  Spell(file_, bef::Indices(entry->argument_types())),
-                  Spell(file_, bef::Indices(entry->result_types())),
+                  TypeNames(file_, bef::Indices(entry->argument_types())),
+                  TypeNames(file_, bef::Indices(entry->result_types())),
                   /*recursion_group=*/bodies_.size(), runtime, executions_);
     bodies.push_back(&body);
     functions_.emplace_back(file_.string(entry->name()), entry->signature(),
